@@ -1,0 +1,6 @@
+//! One module per subcommand: its flags, and the calls that they turn into.
+
+pub mod chain;
+pub mod check;
+pub mod plan;
+pub mod run;

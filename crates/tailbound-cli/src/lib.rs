@@ -1,0 +1,86 @@
+//! The `tailbound` command as a library, so that the Python package offers the very same one.
+
+pub mod commands;
+pub mod output;
+
+use std::ffi::OsString;
+use std::num::NonZeroU16;
+
+use clap::{Parser, Subcommand};
+use tailbound::{Error, ErrorKind, Result};
+
+use commands::{chain, check, plan, run};
+use output::{Format, Status};
+
+/// MCMC expectations with error bars that hold when the variance is infinite
+#[derive(Parser)]
+#[command(name = "tailbound", version)]
+struct Command {
+    #[command(subcommand)]
+    action: Action,
+    /// How to write the result
+    #[arg(long, global = true, value_enum, default_value_t)]
+    format: Format,
+    /// Threads to use [default: one per processor]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroU16>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    Run(run::Arguments),
+    Check(check::Arguments),
+    Plan(plan::Arguments),
+    Chain(chain::Arguments),
+}
+
+impl Command {
+    fn execute(self) -> Result<Status> {
+        let format = self.format;
+        with_threads(self.threads, || match self.action {
+            Action::Run(arguments) => run::execute(&arguments, format),
+            Action::Check(arguments) => check::execute(&arguments, format),
+            Action::Plan(arguments) => plan::execute(&arguments, format),
+            Action::Chain(arguments) => chain::execute(&arguments, format),
+        })
+    }
+}
+
+/// Does `work` on the given number of threads, or on one per processor.
+///
+/// # Errors
+/// Those of `work`, or when the threads cannot be started.
+pub fn with_threads<T: Send>(
+    threads: Option<NonZeroU16>,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.map_or(0, |count| count.get().into()))
+        .build()
+        .map_err(|cause| Error::input(format!("cannot start threads: {cause}; lower --threads")))?
+        .install(work)
+}
+
+/// Runs the command line, program name first, and returns the exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Command::try_parse_from(arguments) {
+        Ok(command) => command,
+        Err(usage) => {
+            // A closed pipe is no reason to change the status.
+            let _ = usage.print();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    match command.execute() {
+        Ok(Status::Answered) => 0,
+        Ok(Status::Failed) => 1,
+        Err(error) => {
+            output::complain(&error);
+            match error.kind() {
+                ErrorKind::NoAnswer => 1,
+                ErrorKind::Interrupted => 130,
+                _ => 2,
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Readers of sampler output, tables and model files.

@@ -1,0 +1,1 @@
+//! Proofs of a model's constants.

@@ -1,0 +1,1 @@
+//! From existing draws to error bars.

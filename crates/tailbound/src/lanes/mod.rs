@@ -1,0 +1,1 @@
+//! Vector functions and random streams.

@@ -1,0 +1,1 @@
+//! Sample size and burn-in from a bound.

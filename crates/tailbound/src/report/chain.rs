@@ -1,0 +1,1 @@
+//! A finite chain's constants as text.

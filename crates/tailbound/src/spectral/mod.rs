@@ -1,0 +1,1 @@
+//! Gaps of finite chains.

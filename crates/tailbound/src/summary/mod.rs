@@ -1,0 +1,1 @@
+//! Statistics of one variable's draws.
