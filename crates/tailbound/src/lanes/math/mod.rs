@@ -1,0 +1,67 @@
+//! Elementary and special functions of eight lanes.
+//!
+//! Each function checks its range once and runs a short polynomial. Unusual arguments take a
+//! second vector path, kept out of line, and give IEEE 754's results; NaN propagates. A lane's
+//! result never depends on the other lanes, but its last bits depend on whether the processor has
+//! fused multiply-add.
+//!
+//! Error bounds are distances from the correctly rounded result, in units in the last place (ulp)
+//! or in ε = 2⁻⁵². They are tested at every instruction set, not proved, so proofs must not use
+//! these functions.
+
+mod coefficients;
+mod exponential;
+mod gamma;
+mod logarithm;
+mod logistic;
+mod power;
+mod trigonometric;
+
+use fearless_simd::{f64x8, prelude::*};
+
+pub use exponential::{exp, exp_core, exp_m1, tanh};
+pub use gamma::{digamma, lgamma};
+pub use logarithm::{ln, ln_1p, ln_core};
+pub use logistic::{inv_logit, log1p_exp};
+pub use power::pow;
+pub use trigonometric::{cos, sin};
+
+/// Adding 1.5 · 2⁵² rounds a small number to an integer, and leaves it in the low bits.
+const ROUNDER: f64 = 6_755_399_441_055_744.0;
+
+/// Evaluates a polynomial as two interleaved Horner chains in z², which halves the latency.
+#[inline(always)]
+fn polynomial<S: Simd, const N: usize>(z: f64x8<S>, coefficients: &[f64; N]) -> f64x8<S> {
+    let square = z * z;
+    let mut first = f64x8::splat(z.simd, coefficients[0]);
+    let mut second = f64x8::splat(z.simd, coefficients[1]);
+    for pair in 1..N / 2 {
+        first = first.mul_add(square, coefficients[2 * pair]);
+        second = second.mul_add(square, coefficients[2 * pair + 1]);
+    }
+    if N.is_multiple_of(2) {
+        first.mul_add(z, second)
+    } else {
+        second.mul_add(z, first.mul_add(square, coefficients[N - 1]))
+    }
+}
+
+/// `value` in every lane, for the instruction set of `like`.
+#[inline(always)]
+fn constant<S: Simd>(like: f64x8<S>, value: f64) -> f64x8<S> {
+    f64x8::splat(like.simd, value)
+}
+
+/// Defines the path for unusual arguments. It is compiled once per instruction set, and so does
+/// not swell every loop that calls the function.
+macro_rules! out_of_line {
+    ($(#[$doc:meta])* fn $name:ident($x:ident $(, $y:ident)?) $body:block) => {
+        $(#[$doc])*
+        #[cold]
+        #[inline(never)]
+        fn $name<S: Simd>($x: f64x8<S> $(, $y: f64x8<S>)?) -> f64x8<S> {
+            $x.simd.vectorize(#[inline(always)] || $body)
+        }
+    };
+}
+use out_of_line;

@@ -1,0 +1,57 @@
+//! Sine and cosine.
+
+use std::f64::consts::FRAC_1_PI;
+
+use fearless_simd::{f64x8, prelude::*};
+
+use super::coefficients::{PI_PARTS, SIN};
+use super::{ROUNDER, polynomial};
+
+/// Up to here, multiples of the leading parts of π are exact.
+const RANGE: f64 = 1e6;
+
+const SIGN: u64 = 1 << 63;
+
+/// sin(r) for |r| ≤ π/2.
+#[inline(always)]
+pub(super) fn reduced_sin<S: Simd>(r: f64x8<S>) -> f64x8<S> {
+    let z = r * r;
+    polynomial(z, &SIN).mul_add(z * r, r)
+}
+
+/// sin(x − kπ), for the whole or half number k nearest to x/π.
+#[inline(always)]
+fn sin_after<S: Simd>(x: f64x8<S>, k: f64x8<S>) -> f64x8<S> {
+    reduced_sin(k.mul_add(-PI_PARTS[2], k.mul_add(-PI_PARTS[1], k.mul_add(-PI_PARTS[0], x))))
+}
+
+/// The sine, within 3 ulp. Finite lanes beyond 10⁶ in magnitude fall back on scalar code.
+#[inline(always)]
+pub fn sin<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    let shifted = x.abs().mul_add(FRAC_1_PI, ROUNDER);
+    let sign = (shifted.to_bits() << 63) ^ (x.to_bits() & SIGN);
+    let value = f64x8::from_bits(sin_after(x.abs(), shifted - ROUNDER).to_bits() ^ sign);
+    if x.abs().simd_gt(RANGE).any_true() { repair(x, value, f64::sin) } else { value }
+}
+
+/// The cosine, within 3 ulp. Finite lanes beyond 10⁶ in magnitude fall back on scalar code.
+#[inline(always)]
+pub fn cos<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    // cos(x) = (−1)ⁿ sin(x − (n − ½)π)
+    let shifted = x.abs().mul_add(FRAC_1_PI, 0.5) + ROUNDER;
+    let sine = sin_after(x.abs(), (shifted - ROUNDER) - 0.5);
+    let value = f64x8::from_bits(sine.to_bits() ^ (shifted.to_bits() << 63));
+    if x.abs().simd_gt(RANGE).any_true() { repair(x, value, f64::cos) } else { value }
+}
+
+/// Recomputes the huge lanes. The vector code has already turned infinities into NaN.
+#[cold]
+#[inline(never)]
+fn repair<S: Simd>(x: f64x8<S>, mut value: f64x8<S>, scalar: fn(f64) -> f64) -> f64x8<S> {
+    for (value, x) in value.as_mut_array().iter_mut().zip(x.as_array()) {
+        if x.abs() > RANGE && x.is_finite() {
+            *value = scalar(*x);
+        }
+    }
+    value
+}
