@@ -19,8 +19,10 @@
 //! assert!((lane(&draws[0], 100) - normal.exp()).abs() < 1e-14);
 //! ```
 
+mod coefficients;
 mod gamma;
 mod generator;
+mod jump;
 pub mod math;
 mod normal;
 mod register;

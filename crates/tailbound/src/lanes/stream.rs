@@ -4,6 +4,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use rand_xoshiro::{Xoshiro256PlusPlus, rand_core::SeedableRng};
 
 use super::generator::{Generator, State};
+use super::jump::long_jumps;
 use super::{Pack, Register, gamma, math, normal};
 
 /// Eight xoshiro256++ generators for vector draws, and a ninth for scalar ones.
@@ -22,8 +23,7 @@ impl Stream {
     ///
     /// Streams start 2¹⁹² steps apart and their generators 2¹²⁸ apart, so none overlaps another.
     pub fn new(level: Level, seed: u64, index: u64) -> Self {
-        let mut spare = Xoshiro256PlusPlus::seed_from_u64(seed);
-        spare.jump_ce(index, 192);
+        let mut spare = long_jumps(Xoshiro256PlusPlus::seed_from_u64(seed), index);
         let mut state = State::default();
         for lane in 0..8 {
             for (words, bytes) in state.iter_mut().zip(spare.state().as_chunks().0) {

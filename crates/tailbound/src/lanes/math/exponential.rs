@@ -4,8 +4,8 @@ use std::f64::consts::LOG2_E;
 
 use fearless_simd::{f64x8, prelude::*, u64x8};
 
-use super::coefficients::{EXP, LN_2_PARTS};
 use super::{ROUNDER, constant, out_of_line, polynomial};
+use crate::lanes::coefficients::{EXP, LN_2_PARTS};
 
 /// Below this magnitude the exponential is a normal number.
 pub(super) const NORMAL_RANGE: f64 = 708.0;

@@ -7,10 +7,10 @@ use std::f64::consts::PI;
 
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
-use super::coefficients::{DIGAMMA, LGAMMA};
 use super::logarithm::{ln, ln_core};
 use super::trigonometric::reduced_sin;
 use super::{constant, out_of_line, polynomial};
+use crate::lanes::coefficients::{DIGAMMA, LGAMMA};
 
 const SHIFT: f64 = 4.0;
 

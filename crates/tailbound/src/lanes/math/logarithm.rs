@@ -4,8 +4,8 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
-use super::coefficients::{ATANH, LN_2_PARTS};
 use super::{constant, out_of_line, polynomial};
+use crate::lanes::coefficients::{ATANH, LN_2_PARTS};
 
 const ONE: u64 = 1f64.to_bits();
 const ROOT_HALF: u64 = FRAC_1_SQRT_2.to_bits();

@@ -4,9 +4,9 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::coefficients::{ATANH_WIDE, EXP_EVEN, EXP_ODD};
 use super::exponential::{NORMAL_RANGE, exp, reduce, scale};
 use super::{constant, out_of_line, polynomial};
+use crate::lanes::coefficients::{ATANH_WIDE, EXP_EVEN, EXP_ODD};
 
 /// exp(−|x|) as a numerator and a denominator, for |x| below [`RANGE`].
 #[inline(always)]

@@ -9,7 +9,6 @@
 //! or in ε = 2⁻⁵². They are tested at every instruction set, not proved, so proofs must not use
 //! these functions.
 
-mod coefficients;
 mod exponential;
 mod gamma;
 mod logarithm;

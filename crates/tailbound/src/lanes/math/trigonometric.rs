@@ -4,8 +4,8 @@ use std::f64::consts::FRAC_1_PI;
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::coefficients::{PI_PARTS, SIN};
-use super::{ROUNDER, polynomial};
+use super::{ROUNDER, constant, polynomial};
+use crate::lanes::coefficients::{PI_PARTS, SIN};
 
 /// Up to here, multiples of the leading parts of π are exact.
 const RANGE: f64 = 1e6;
@@ -22,10 +22,16 @@ pub(super) fn reduced_sin<S: Simd>(r: f64x8<S>) -> f64x8<S> {
 /// sin(x − kπ), for the whole or half number k nearest to x/π.
 #[inline(always)]
 fn sin_after<S: Simd>(x: f64x8<S>, k: f64x8<S>) -> f64x8<S> {
-    reduced_sin(k.mul_add(-PI_PARTS[2], k.mul_add(-PI_PARTS[1], k.mul_add(-PI_PARTS[0], x))))
+    let r = k.mul_add(-PI_PARTS[2], k.mul_add(-PI_PARTS[1], k.mul_add(-PI_PARTS[0], x)));
+    // Rounding past ±1 would turn sqrt(1 − sin²x) or ln(1 − cos x) into NaN.
+    let (sine, one) = (reduced_sin(r), constant(x, 1.0));
+    let capped = sine.simd_gt(one).select(one, sine);
+    capped.simd_lt(-one).select(-one, capped)
 }
 
-/// The sine, within 3 ulp. Finite lanes beyond 10⁶ in magnitude fall back on scalar code.
+/// The sine, within 3 ulp and never outside [−1, 1].
+///
+/// Finite lanes beyond 10⁶ in magnitude fall back on scalar code.
 #[inline(always)]
 pub fn sin<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let shifted = x.abs().mul_add(FRAC_1_PI, ROUNDER);
@@ -34,7 +40,9 @@ pub fn sin<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     if x.abs().simd_gt(RANGE).any_true() { repair(x, value, f64::sin) } else { value }
 }
 
-/// The cosine, within 3 ulp. Finite lanes beyond 10⁶ in magnitude fall back on scalar code.
+/// The cosine, within 3 ulp and never outside [−1, 1].
+///
+/// Finite lanes beyond 10⁶ in magnitude fall back on scalar code.
 #[inline(always)]
 pub fn cos<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     // cos(x) = (−1)ⁿ sin(x − (n − ½)π)
