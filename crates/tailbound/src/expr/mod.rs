@@ -1,1 +1,23 @@
-//! The expression language.
+//! The expression language, and the one typed graph that the engine, the prover and `check` read.
+//!
+//! Text is parsed to postfix [`Syntax`], then lowered against a [`Scope`] of names into a
+//! [`Graph`]. Nothing is folded or rewritten on the way, so the graph says exactly what was
+//! written: `-2/3` stays a quotient, which a proof can enclose.
+
+mod columns;
+mod evaluate;
+mod graph;
+mod index;
+mod library;
+mod lower;
+mod operation;
+mod parse;
+mod source;
+mod token;
+
+pub use columns::ColumnExpression;
+pub use graph::{Graph, Matrix, Node, NodeId, Shape};
+pub(crate) use lower::{Scope, Value};
+pub use operation::{Binary, Reduction, Unary};
+pub(crate) use parse::Syntax;
+pub(crate) use source::Source;

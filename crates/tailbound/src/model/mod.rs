@@ -1,1 +1,209 @@
-//! The model file.
+//! The model file: parameters, data, formulas, the sampler and declared constants.
+//!
+//! The target is the product of the priors and `exp(log_density)`, on the part of the parameters'
+//! domains where every constraint holds.
+
+mod assume;
+mod data;
+mod density;
+mod document;
+mod formulas;
+mod law;
+mod parameter;
+mod sampler;
+
+use std::fmt::Write;
+
+pub use assume::{Assumptions, DeclaredTail};
+pub use data::Datum;
+pub use law::{Distribution, Factor, Law};
+pub use parameter::{Domain, MAX_DIMENSION, Parameter};
+pub use sampler::{SamplerKind, SamplerSettings};
+
+use crate::expr::{Graph, NodeId, Scope, Shape, Source};
+use crate::{Error, Result};
+use document::Entry;
+
+/// A scalar whose expectation is wanted.
+#[derive(Clone, Debug)]
+pub struct Expectation {
+    /// Its name; the elements of a vector are `f[1]`, `f[2]` and so on.
+    pub name: String,
+    /// The integrand.
+    pub node: NodeId,
+    /// What `[assume]` says about its tail.
+    pub declared: Option<DeclaredTail>,
+}
+
+/// A checked model.
+///
+/// ```
+/// let model = tailbound::model::Model::parse(r#"
+///     parameters.x = { dim = 3, radius = 1 }
+///     model.log_density = "-sum(x^2)"
+///     expect.f = "norm(x)^-1.5"
+/// "#)?;
+/// assert_eq!(model.dimension(), 3);
+/// # Ok::<(), tailbound::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Model {
+    graph: Graph,
+    parameters: Vec<Parameter>,
+    log_density: NodeId,
+    constraints: Vec<NodeId>,
+    expectations: Vec<Expectation>,
+    sampler: Option<SamplerSettings>,
+    assumptions: Assumptions,
+    warnings: Vec<String>,
+}
+
+impl Model {
+    /// Reads a model whose data are all inline.
+    ///
+    /// # Errors
+    /// When the text is not a valid model. The message points at the place.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_with("model", text, Vec::new(), |_| {
+            Err(Error::input("this model is not in a file, so it has no folder to read data from"))
+        })
+    }
+
+    /// Reads a model that is called `name` in messages. `given` adds to its `[data]`, and
+    /// `read_columns` supplies the columns of each file that `[data]` names.
+    ///
+    /// # Errors
+    /// When the text is not a valid model, or `read_columns` fails.
+    pub fn parse_with(
+        name: &str,
+        text: &str,
+        given: Vec<(String, Datum)>,
+        mut read_columns: impl FnMut(&str) -> Result<Vec<(String, Datum)>>,
+    ) -> Result<Self> {
+        let source = Source::new(name, text.strip_prefix('\u{feff}').unwrap_or(text));
+        let table = document::parse(&source)?;
+        let root = Entry::root(&source, &table);
+        let [parameters, data, model, expect, sampler, assume] =
+            root.fields(["parameters", "data", "model", "expect", "sampler", "assume"])?;
+        let missing = |section: &str, example: &str| {
+            Error::input(format!("{name} has no [{section}] section; add one with `{example}`"))
+        };
+        let parameters = parameters.ok_or_else(|| missing("parameters", "x = { dim = 3 }"))?;
+        let model = model.ok_or_else(|| missing("model", "log_density = \"0\""))?;
+        let expect = expect.ok_or_else(|| missing("expect", "f = \"x[1]^2\""))?;
+
+        let mut names = Names::default();
+        data::read(data.as_ref(), given, &mut read_columns, &mut names)?;
+        let parameters = parameter::read(&parameters, &mut names)?;
+        let mut formulas = formulas::read(&model, &expect, &mut names)?;
+        let sampler = sampler.map(|entry| sampler::read(&entry, &parameters, &mut names));
+        let sampler = sampler.transpose()?;
+        let assumptions = match assume {
+            Some(entry) => assume::read(&entry, sampler.as_ref(), &mut formulas.expectations)?,
+            None => Assumptions::default(),
+        };
+        Ok(Self {
+            graph: names.graph,
+            parameters,
+            log_density: formulas.log_density,
+            constraints: formulas.constraints,
+            expectations: formulas.expectations,
+            sampler,
+            assumptions,
+            warnings: formulas.warnings,
+        })
+    }
+
+    /// The graph that holds every formula. Its point is the parameters' coordinates in order.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// The parameters, in the file's order.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// The number of coordinates.
+    pub fn dimension(&self) -> usize {
+        self.parameters.iter().map(|parameter| parameter.shape.length()).sum()
+    }
+
+    /// `log_density` as written, without the priors.
+    pub fn log_density(&self) -> NodeId {
+        self.log_density
+    }
+
+    /// Conditions, scalar or vector, that are 1 throughout the support. Each need be defined only
+    /// inside the domains and where those before it hold.
+    pub fn constraints(&self) -> &[NodeId] {
+        &self.constraints
+    }
+
+    /// The expectations, in the file's order.
+    pub fn expectations(&self) -> &[Expectation] {
+        &self.expectations
+    }
+
+    /// The `[sampler]` section.
+    pub fn sampler(&self) -> Option<&SamplerSettings> {
+        self.sampler.as_ref()
+    }
+
+    /// What `[assume]` says about the chain.
+    pub fn assumptions(&self) -> &Assumptions {
+        &self.assumptions
+    }
+
+    /// Things in the file that are allowed but probably not meant.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// A name for each coordinate, such as `x[2]`.
+    pub fn coordinate_names(&self) -> Vec<String> {
+        let names = |parameter: &Parameter| element_names(&parameter.name, parameter.shape);
+        self.parameters.iter().flat_map(names).collect()
+    }
+
+    /// A point in the user's terms, such as `x = [0.5, -1.0], mu = 2.0`; long vectors are cut.
+    pub fn describe_point(&self, point: &[f64]) -> String {
+        const SHOWN: usize = 12;
+        let mut text = String::new();
+        for parameter in &self.parameters {
+            let values = &point[parameter.coordinates()];
+            let _ =
+                write!(text, "{}{} = ", if text.is_empty() { "" } else { ", " }, parameter.name);
+            let _ = match parameter.shape {
+                Shape::Scalar => write!(text, "{:?}", values[0]),
+                _ if values.len() <= SHOWN => write!(text, "{values:?}"),
+                _ => write!(text, "{:?} and {} more", &values[..SHOWN], values.len() - SHOWN),
+            };
+        }
+        text
+    }
+}
+
+fn element_names(name: &str, shape: Shape) -> Vec<String> {
+    match shape {
+        Shape::Scalar => vec![name.to_owned()],
+        _ => (1..=shape.length()).map(|index| format!("{name}[{index}]")).collect(),
+    }
+}
+
+/// The graph and the names defined so far, as the sections are read.
+#[derive(Default)]
+struct Names {
+    graph: Graph,
+    scope: Scope,
+}
+
+impl Names {
+    fn reserve(&self, name: &str, place: &Source) -> Result<()> {
+        if self.scope.contains_key(name) {
+            let message = format!("`{name}` already names data or a parameter; rename one of them");
+            return Err(place.error(message));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! Expressions over the variables of existing draws.
+
+use super::{Graph, Node, NodeId, Scope, Shape, Source, Syntax, Value};
+use crate::Result;
+
+/// An expression whose names are columns of draws.
+///
+/// `M[1,2]` names the column that is so called, whatever the index base or labels of its source,
+/// and `M` alone is the vector of all its elements in their order. Any other name can be written
+/// between backquotes.
+#[derive(Clone, Debug)]
+pub struct ColumnExpression(Syntax);
+
+fn base_name(name: &str) -> &str {
+    name.split_once('[').map_or(name, |(base, _)| base)
+}
+
+/// A name without the spaces that people put after commas.
+fn compact(name: &str) -> String {
+    name.replace(", ", ",")
+}
+
+impl ColumnExpression {
+    /// Parses `text`; `place` says in messages where it came from.
+    ///
+    /// # Errors
+    /// When the text is not an expression.
+    pub fn parse(place: &str, text: &str) -> Result<Self> {
+        Syntax::parse_names(&Source::new(place, text), true).map(Self)
+    }
+
+    /// The names that the expression reads: columns, base names of arrays, or constants like `pi`.
+    pub fn names(&self) -> Vec<String> {
+        self.0.names().map(|(name, _)| compact(name)).collect()
+    }
+
+    /// The expression's graph, its scalar root, and the column that each coordinate stands for.
+    ///
+    /// # Errors
+    /// When a name is not among `columns`, or the value is not a scalar.
+    pub fn graph(&self, columns: &[&str]) -> Result<(Graph, NodeId, Vec<usize>)> {
+        let (mut graph, mut scope, mut inputs) = (Graph::default(), Scope::new(), Vec::new());
+        let mut unknown = false;
+        for (name, _) in self.0.names() {
+            if scope.contains_key(name) {
+                continue;
+            }
+            let (offset, wanted) = (inputs.len(), compact(name));
+            let shape = if let Some(at) = columns.iter().position(|own| compact(own) == wanted) {
+                inputs.push(at);
+                Shape::Scalar
+            } else {
+                inputs.extend((0..columns.len()).filter(|&at| base_name(columns[at]) == name));
+                Shape::Vector(inputs.len() - offset)
+            };
+            if inputs.len() == offset {
+                unknown = true;
+            } else {
+                scope.insert(name.into(), Value::Node(graph.add(Node::Input { offset, shape })));
+            }
+        }
+        if unknown {
+            // The other columns are listed only so that a misspelt name gets a suggestion.
+            for name in columns.iter().flat_map(|&name| [name, base_name(name)]) {
+                scope.entry(name.into()).or_insert(Value::Unusable(String::new()));
+            }
+        }
+        let root = graph.lower(&self.0, &scope)?.node().expect("draws hold no matrices");
+        if let Shape::Vector(length) = graph.shape(root) {
+            let message = format!("this is a vector of {length}; pick an element, or `sum` it");
+            return Err(self.0.source.error(message));
+        }
+        Ok((graph, root, inputs))
+    }
+}
