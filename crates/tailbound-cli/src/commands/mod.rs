@@ -2,5 +2,6 @@
 
 pub mod chain;
 pub mod check;
+pub mod flags;
 pub mod plan;
 pub mod run;
