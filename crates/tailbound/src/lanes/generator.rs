@@ -3,12 +3,17 @@
 use fearless_simd::{f64x8, prelude::*, u64x8};
 
 /// The four state words of each of eight generators.
-pub(super) type State = [[u64; 8]; 4];
+#[repr(align(64))]
+#[derive(Clone, Debug, Default)]
+pub(super) struct State(pub [[u64; 8]; 4]);
 
 /// The vector state of a [`Stream`](super::Stream), held in processor registers for one loop.
 ///
 /// The algorithm is xoshiro256++ (Blackman and Vigna, *Scrambled linear pseudorandom number
 /// generators*, 2021). Dropping the generator puts its state back, so no draw is ever repeated.
+///
+/// Keep indexing and calls that can panic out of the loop: the compiler then holds the state in
+/// memory, ready for that drop, and a draw takes twice as long.
 pub struct Generator<'a, S: Simd> {
     words: [u64x8<S>; 4],
     home: &'a mut State,
@@ -18,10 +23,10 @@ impl<'a, S: Simd> Generator<'a, S> {
     #[inline(always)]
     pub(super) fn new(simd: S, home: &'a mut State) -> Self {
         let words = [
-            u64x8::load_array(simd, home[0]),
-            u64x8::load_array(simd, home[1]),
-            u64x8::load_array(simd, home[2]),
-            u64x8::load_array(simd, home[3]),
+            u64x8::load_array(simd, home.0[0]),
+            u64x8::load_array(simd, home.0[1]),
+            u64x8::load_array(simd, home.0[2]),
+            u64x8::load_array(simd, home.0[3]),
         ];
         Self { words, home }
     }
@@ -47,6 +52,6 @@ impl<S: Simd> Drop for Generator<'_, S> {
     #[inline(always)]
     fn drop(&mut self) {
         let [a, b, c, d] = self.words;
-        *self.home = [a.to_array(), b.to_array(), c.to_array(), d.to_array()];
+        self.home.0 = [a.to_array(), b.to_array(), c.to_array(), d.to_array()];
     }
 }

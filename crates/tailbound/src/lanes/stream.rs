@@ -5,7 +5,8 @@ use rand_xoshiro::{Xoshiro256PlusPlus, rand_core::SeedableRng};
 
 use super::generator::{Generator, State};
 use super::jump::long_jumps;
-use super::{Pack, Register, gamma, math, normal};
+use super::normal::{self, Leftovers};
+use super::{Pack, Register, gamma, math};
 
 /// Eight xoshiro256++ generators for vector draws, and a ninth for scalar ones.
 ///
@@ -15,6 +16,7 @@ use super::{Pack, Register, gamma, math, normal};
 pub struct Stream {
     level: Level,
     state: State,
+    leftovers: Leftovers,
     spare: Xoshiro256PlusPlus,
 }
 
@@ -26,12 +28,12 @@ impl Stream {
         let mut spare = long_jumps(Xoshiro256PlusPlus::seed_from_u64(seed), index);
         let mut state = State::default();
         for lane in 0..8 {
-            for (words, bytes) in state.iter_mut().zip(spare.state().as_chunks().0) {
+            for (words, bytes) in state.0.iter_mut().zip(spare.state().as_chunks().0) {
                 words[lane] = u64::from_le_bytes(*bytes);
             }
             spare.jump();
         }
-        Self { level, state, spare }
+        Self { level, state, leftovers: Leftovers::EMPTY, spare }
     }
 
     /// The instruction set that the `fill` methods use.
@@ -84,7 +86,7 @@ impl Stream {
     }
 
     pub(super) fn fill_normal_packs(&mut self, out: &mut [Pack], scale: f64) {
-        dispatch!(self.level, simd => normal::fill(simd, self, out, scale));
+        dispatch!(self.level, simd => normal::fill(simd, &mut self.state, &mut self.leftovers, out, scale));
     }
 
     /// Fills `out` with exponential draws of mean 1, which are positive and at most 53 ln 2.

@@ -102,7 +102,7 @@ fn gamma_stays_in_its_support_at_extreme_shapes() {
     }
 }
 
-/// The scalar code that settles wedges and tails makes 0.4% of the draws, so it takes many to test.
+/// The wedges and tails beside the layers make 0.2% of the draws, so it takes many to test them.
 #[test]
 fn normal_is_right_in_fine_bins_and_in_the_far_tails() {
     // Bins of width 1/8 up to ±5, then the two tails, which expect 86 draws each.

@@ -80,10 +80,10 @@ fn seeded_draws_are_pinned_and_agree_across_levels() {
     type Fill = fn(&mut Stream, &mut [Register]);
     let cases: [(Fill, f64); 5] = [
         (|stream, out| stream.fill_uniform(out, -1.0, 3.0), 6473.644590001358),
-        (|stream, out| stream.fill_normal(out, 0.6), 51.270693244428685),
+        (|stream, out| stream.fill_normal(out, 0.6), 22.284365402388538),
         (|stream, out| stream.fill_exponential(out), 6369.319902148571),
-        (|stream, out| stream.fill_gamma(out, 0.4), 2572.8283233221064),
-        (|stream, out| stream.fill_gamma(out, 2.5), 16185.125258502007),
+        (|stream, out| stream.fill_gamma(out, 0.4), 2579.4982080096734),
+        (|stream, out| stream.fill_gamma(out, 2.5), 16053.806756539016),
     ];
     for level in levels() {
         for (fill, pinned) in cases {
