@@ -1,6 +1,7 @@
 //! The `tailbound` command as a library, so that the Python package offers the very same one.
 
 pub mod commands;
+pub mod input;
 pub mod output;
 
 use std::ffi::OsString;

@@ -1,1 +1,24 @@
-//! Readers of sampler output, tables and model files.
+//! Readers of sampler output, tables and model files, and writers that never leave half a file.
+//!
+//! [`read_draws`] reads whatever a sampler wrote. Every reader feeds a [`Frame`], which knows about
+//! chains, sampler statistics and weights, and which also takes columns that are already in memory.
+
+mod cells;
+mod element;
+mod formats;
+mod frame;
+mod matrix;
+mod names;
+mod options;
+mod read;
+mod source;
+mod table;
+mod text;
+mod write;
+
+pub use frame::Frame;
+pub use matrix::{Matrix, read_matrix};
+pub use options::{Axes, ReadOptions, WeightColumn, WeightKind};
+pub use read::read_draws;
+pub use table::{Table, read_table};
+pub use write::{write_draws, write_file};

@@ -1,0 +1,106 @@
+//! Opening a file or standard input, through gzip if need be, and telling its format.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+use tailbound::{Error, Result};
+
+/// What the first bytes of a file say that it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Text,
+    MatrixMarket,
+    Npy,
+    Zip,
+    Hdf5,
+    Parquet,
+}
+
+/// Formats that people will try, with the way out of each.
+const UNREAD: [(&[u8], &str); 11] = [
+    (b"CDF\x01", "this is NetCDF 3, which has no groups; save it as NetCDF 4"),
+    (b"CDF\x02", "this is NetCDF 3, which has no groups; save it as NetCDF 4"),
+    (b"X\n\0\0", "this is an R object; save the draws with write.csv(posterior::as_draws_df(fit))"),
+    (b"RDX", "this is an R workspace; save the draws with write.csv(posterior::as_draws_df(fit))"),
+    (b"\x80\x04\x95", "this is a Python pickle; load it in Python and call tailbound.check on it"),
+    (b"\x80\x05\x95", "this is a Python pickle; load it in Python and call tailbound.check on it"),
+    (b"ARROW1", "this is an Arrow or Feather file; save it as Parquet or CSV"),
+    (b"\xd0\xcf\x11\xe0", "this is an Excel workbook; save the sheet as CSV"),
+    (b"\x28\xb5\x2f\xfd", "this is compressed with zstd; decompress it, or use gzip"),
+    (b"\xfd7zXZ", "this is compressed with xz; decompress it, or use gzip"),
+    (b"BZh91AY", "this is compressed with bzip2; decompress it, or use gzip"),
+];
+
+/// An open input, positioned at its first byte.
+pub(crate) struct Source {
+    pub kind: Kind,
+    pub reader: Box<dyn Read + Send + Sync>,
+    /// The length of an uncompressed regular file.
+    pub length: Option<u64>,
+}
+
+impl Source {
+    /// Opens `path`; `-` is standard input.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let (reader, mut length): (Box<dyn Read + Send + Sync>, _) = if path == Path::new("-") {
+            (Box::new(io::stdin()), None)
+        } else {
+            let file = File::open(path).map_err(unreadable)?;
+            let metadata = file.metadata().map_err(unreadable)?;
+            (Box::new(file), metadata.is_file().then_some(metadata.len()))
+        };
+        let (mut start, mut reader) = peek(reader)?;
+        if start.starts_with(b"\x1f\x8b") {
+            (start, reader) = peek(Box::new(MultiGzDecoder::new(reader)))?;
+            length = None;
+        }
+        if let Some((_, advice)) = UNREAD.iter().find(|(magic, _)| start.starts_with(magic)) {
+            return Err(Error::input(*advice));
+        }
+        let kind = match &start[..] {
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Kind::Npy,
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Kind::Zip,
+            [0x89, b'H', b'D', b'F', ..] => Kind::Hdf5,
+            [b'P', b'A', b'R', b'1', next, ..] if *next < b' ' && !next.is_ascii_whitespace() => {
+                Kind::Parquet
+            }
+            start if start.eq_ignore_ascii_case(b"%%MatrixMarket") => Kind::MatrixMarket,
+            _ => Kind::Text,
+        };
+        Ok(Self { kind, reader, length })
+    }
+}
+
+fn peek(mut reader: Box<dyn Read + Send + Sync>) -> Result<(Vec<u8>, Box<dyn Read + Send + Sync>)> {
+    let mut start = Vec::new();
+    reader.by_ref().take(14).read_to_end(&mut start).map_err(unreadable)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(reader))))
+}
+
+/// The error for a failed read.
+pub(crate) fn unreadable(cause: io::Error) -> Error {
+    use io::ErrorKind::{InvalidData, InvalidInput, NotFound, UnexpectedEof};
+    match cause.kind() {
+        NotFound => Error::input("there is no such file"),
+        InvalidData | InvalidInput | UnexpectedEof => damaged(cause),
+        _ => Error::input(format!("cannot be read: {cause}")),
+    }
+}
+
+/// The error for bytes that do not follow their format.
+pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("the file is cut short or damaged ({cause}); copy or write it again"))
+}
+
+/// A path as messages show it.
+pub(crate) fn shown(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}
+
+/// A file's name without its folder and any `.gz`.
+pub(crate) fn plain_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.strip_suffix(".gz").unwrap_or(&name).to_owned()
+}

@@ -1,0 +1,149 @@
+//! Cuts a stream into blocks of whole lines, so that memory does not grow with the file.
+
+use std::io::Read;
+use std::ops::Range;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr, memchr2, memchr3};
+use tailbound::{Error, Result};
+
+use super::cell::closing_quote;
+use crate::source::{Source, unreadable};
+
+/// Bytes read at a time: enough to share among threads, and few enough to stay in cache.
+const BLOCK: usize = 2 << 20;
+/// The longest line, and the most text before a table's first rows.
+const LONGEST: usize = 64 << 20;
+
+/// A line that is not blank.
+#[derive(Clone, Debug)]
+pub(crate) struct Line {
+    span: Range<usize>,
+    /// Counted from 1.
+    pub number: usize,
+    pub is_comment: bool,
+}
+
+/// The current block of a stream.
+pub(crate) struct Lines {
+    reader: Box<dyn Read + Send + Sync>,
+    bytes: Vec<u8>,
+    /// Where the bytes that are not yet in a line start, and the number of that line.
+    rest: (usize, usize),
+    pub(super) finished: bool,
+    pub lines: Vec<Line>,
+}
+
+impl Lines {
+    pub(crate) fn new(source: Source) -> Self {
+        let reader = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(source.reader);
+        let capacity = source.length.map_or(BLOCK, |length| length.min(BLOCK as u64) as usize + 1);
+        Self {
+            reader: Box::new(reader),
+            bytes: Vec::with_capacity(capacity),
+            rest: (0, 1),
+            finished: false,
+            lines: Vec::new(),
+        }
+    }
+
+    pub(crate) fn bytes(&self, line: &Line) -> &[u8] {
+        &self.bytes[line.span.clone()]
+    }
+
+    /// Whether the stream stops in this line, before its line ending.
+    pub(crate) fn is_unterminated(&self, line: &Line) -> bool {
+        self.finished && line.span.end == self.bytes.len()
+    }
+
+    /// Moves to the next block, unless the stream has ended.
+    pub(crate) fn advance(&mut self) -> Result<bool> {
+        self.lines.clear();
+        while self.lines.is_empty() && !self.finished {
+            self.bytes.drain(..self.rest.0);
+            self.rest.0 = 0;
+            self.extend()?;
+        }
+        Ok(!self.lines.is_empty())
+    }
+
+    /// Adds to the current block.
+    pub(super) fn extend(&mut self) -> Result<()> {
+        let held = self.bytes.len();
+        if held > LONGEST {
+            return Err(Error::input(format!(
+                "line {}: no row of a table ends within {} MB, the limit for a line; \
+                 look for an unclosed quote",
+                self.rest.1,
+                LONGEST >> 20
+            )));
+        }
+        let wanted = BLOCK.max(held);
+        let got = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.bytes);
+        let got =
+            got.map_err(|cause| unreadable(cause).at(format!("after line {}", self.rest.1 - 1)))?;
+        self.finished = got < wanted;
+        if let Some(at) = memchr(0, &self.bytes[held..]) {
+            let line = self.rest.1 + line_breaks(&self.bytes[self.rest.0..held + at]);
+            return Err(Error::input(format!(
+                "line {line} holds a zero byte, so this is neither text nor a known binary format, \
+                 or it is damaged"
+            )));
+        }
+        while let Some((end, inner_breaks)) = self.line_end() {
+            let (start, number) = self.rest;
+            let line = self.bytes[start..end].trim_ascii_start();
+            if !line.iter().all(|byte| b" \t,;\"\x1a".contains(byte)) {
+                self.lines.push(Line { span: start..end, number, is_comment: is_comment(line) });
+            }
+            let ending = if self.bytes[end..].starts_with(b"\r\n") { 2 } else { 1 };
+            self.rest = ((end + ending).min(self.bytes.len()), number + inner_breaks + 1);
+        }
+        Ok(())
+    }
+
+    /// Where the next line ends, if that is known yet, and the line breaks inside its quoted cells.
+    fn line_end(&self) -> Option<(usize, usize)> {
+        let (bytes, start) = (&self.bytes[..], self.rest.0);
+        let (mut at, mut inner_breaks) = (start, 0);
+        while let Some(found) = memchr3(b'\n', b'\r', b'"', &bytes[at..]) {
+            at += found;
+            match bytes[at] {
+                b'\r' if at + 1 == bytes.len() && !self.finished => return None,
+                b'"' if (at == start || b",;\t |".contains(&bytes[at - 1]))
+                    && bytes[start] != b'#' =>
+                {
+                    match closing_quote(bytes, at) {
+                        // A quote that ends no cell was a stray one, and joins no lines.
+                        Some(close)
+                            if bytes.get(close + 1).is_none_or(|b| b",;\t |\r\n".contains(b)) =>
+                        {
+                            inner_breaks += line_breaks(&bytes[at..close]);
+                            at = close;
+                        }
+                        None if !self.finished => return None,
+                        _ => {}
+                    }
+                }
+                b'"' => {}
+                _ => return Some((at, inner_breaks)),
+            }
+            at += 1;
+        }
+        (self.finished && start < bytes.len()).then_some((bytes.len(), inner_breaks))
+    }
+}
+
+fn line_breaks(bytes: &[u8]) -> usize {
+    memchr2(b'\n', b'\r', bytes).map_or(0, |_| memchr::memchr_iter(b'\n', bytes).count())
+}
+
+/// A spreadsheet quotes comments that hold a separator, and starts its error values with `#`.
+fn is_comment(line: &[u8]) -> bool {
+    const ERRORS: [&[u8]; 6] = [b"#N/A", b"#DIV/0!", b"#NUM!", b"#VALUE!", b"#REF!", b"#NAME?"];
+    line.starts_with(b"\"# ")
+        || (line.starts_with(b"#") && !ERRORS.iter().any(|error| line.starts_with(error)))
+}
