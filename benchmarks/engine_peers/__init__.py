@@ -1,0 +1,1 @@
+"""The samplers that `engine.py` times tailbound against. Each runs in a process of its own."""
