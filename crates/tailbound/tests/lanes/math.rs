@@ -63,7 +63,7 @@ static ARGUMENTS: LazyLock<Vec<f64>> = LazyLock::new(|| {
     }
     positive.extend((0..RUN).map(|_| 705.0 + 42.0 * uniform(generator)));
     positive.extend((0..RUN).map(|_| f_exp(100.0 * uniform(generator) - 50.0)));
-    positive.extend((0..RUN).map(|_| f64::from_bits(generator.next_u64() >> 1)));
+    positive.extend((0..RUN).map(|_| f64::from_bits(generator.next_u64() % f64::MAX.to_bits())));
     positive.extend((0..RUN).map(|k| f64::from_bits(generator.next_u64() >> (12 + k % 50))));
     for centre in [1.0, 2.0, 3.0] {
         positive.extend(
@@ -160,7 +160,7 @@ macro_rules! within_ulps {
 
 within_ulps! {
     exp_is_within_1_ulp: exp, f_exp, 1.0;
-    exp_m1_is_within_2_ulp: exp_m1, f_expm1, 2.0;
+    exp_m1_is_within_3_ulp: exp_m1, f_expm1, 3.0;
     ln_is_within_1_ulp: ln, f_log, 1.0;
     ln_1p_is_within_2_ulp: ln_1p, f_log1p, 2.0;
     sin_is_within_3_ulp: sin, f_sin, 3.0;

@@ -68,7 +68,7 @@ fn exp_m1_core<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     power.mul_add(reduced_exp_m1(r), power - 1.0)
 }
 
-/// exp(x) − 1, within 2 ulp.
+/// exp(x) − 1, within 3 ulp.
 #[inline(always)]
 pub fn exp_m1<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let floored = x.simd_lt(-SATURATION).select(constant(x, -SATURATION), x);

@@ -68,13 +68,28 @@ out_of_line! {
     }
 }
 
-/// ln(1 + x), within 2 ulp.
+/// The lanes that [`ln_1p_core`] accepts. In the others, forming 1 + x loses nothing.
 #[inline(always)]
-pub fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+fn is_moderate<S: Simd>(x: f64x8<S>) -> mask64x8<S> {
+    x.simd_gt(-1.0) & x.simd_lt(1e300)
+}
+
+#[inline(always)]
+fn ln_1p_core<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let recentred = recentre(x + 1.0);
     // Taking f = 2⁻ᵏ x + (2⁻ᵏ − 1) from x itself keeps the bits that 1 + x rounds away.
     let power = f64x8::from_bits(u64x8::splat(x.simd, 2 * ONE) - (recentred & !MANTISSA));
-    let value = assemble(exponent(recentred), x.mul_add(power, power - 1.0)).copysign(x);
-    let usual = x.simd_gt(-1.0) & x.simd_lt(1e300);
-    if usual.all_true() { value } else { usual.select(value, ln_anywhere(x + 1.0)) }
+    assemble(exponent(recentred), x.mul_add(power, power - 1.0)).copysign(x)
+}
+
+/// ln(1 + x), within 2 ulp.
+#[inline(always)]
+pub fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    if is_moderate(x).all_true() { ln_1p_core(x) } else { ln_1p_anywhere(x) }
+}
+
+out_of_line! {
+    fn ln_1p_anywhere(x) {
+        is_moderate(x).select(ln_1p_core(x), ln(x + 1.0))
+    }
 }

@@ -28,21 +28,16 @@ pub use trigonometric::{cos, sin};
 /// Adding 1.5 · 2⁵² rounds a small number to an integer, and leaves it in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
-/// Evaluates a polynomial as two interleaved Horner chains in z², which halves the latency.
+/// Evaluates a polynomial by Horner's rule in z², two terms at a time, which halves the latency.
 #[inline(always)]
 fn polynomial<S: Simd, const N: usize>(z: f64x8<S>, coefficients: &[f64; N]) -> f64x8<S> {
     let square = z * z;
-    let mut first = f64x8::splat(z.simd, coefficients[0]);
-    let mut second = f64x8::splat(z.simd, coefficients[1]);
-    for pair in 1..N / 2 {
-        first = first.mul_add(square, coefficients[2 * pair]);
-        second = second.mul_add(square, coefficients[2 * pair + 1]);
+    let leading = constant(z, coefficients[0]);
+    let mut sum = if N.is_multiple_of(2) { leading.mul_add(z, coefficients[1]) } else { leading };
+    for [linear, offset] in coefficients[2 - N % 2..].as_chunks().0 {
+        sum = sum.mul_add(square, z.mul_add(*linear, *offset));
     }
-    if N.is_multiple_of(2) {
-        first.mul_add(z, second)
-    } else {
-        second.mul_add(z, first.mul_add(square, coefficients[N - 1]))
-    }
+    sum
 }
 
 /// `value` in every lane, for the instruction set of `like`.
@@ -56,10 +51,22 @@ fn constant<S: Simd>(like: f64x8<S>, value: f64) -> f64x8<S> {
 macro_rules! out_of_line {
     ($(#[$doc:meta])* fn $name:ident($x:ident $(, $y:ident)?) $body:block) => {
         $(#[$doc])*
-        #[cold]
-        #[inline(never)]
+        #[inline(always)]
         fn $name<S: Simd>($x: f64x8<S> $(, $y: f64x8<S>)?) -> f64x8<S> {
-            $x.simd.vectorize(#[inline(always)] || $body)
+            use crate::lanes::Pack;
+
+            #[cold]
+            #[inline(never)]
+            fn call<S: Simd>(simd: S, $x: &mut Pack $(, $y: &Pack)?) {
+                *$x = simd.vectorize(#[inline(always)] || {
+                    let ($x, $($y)?) = ($x.load(simd), $($y.load(simd))?);
+                    Pack::store($body)
+                });
+            }
+            // Passing the vectors themselves would put them in memory on the short path too.
+            let mut pack = Pack::store($x);
+            call($x.simd, &mut pack $(, &Pack::store($y))?);
+            pack.load($x.simd)
         }
     };
 }

@@ -5,6 +5,7 @@ use std::f64::consts::FRAC_1_PI;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::{ROUNDER, constant, polynomial};
+use crate::lanes::Pack;
 use crate::lanes::coefficients::{PI_PARTS, SIN};
 
 /// Up to here, multiples of the leading parts of π are exact.
@@ -53,13 +54,19 @@ pub fn cos<S: Simd>(x: f64x8<S>) -> f64x8<S> {
 }
 
 /// Recomputes the huge lanes. The vector code has already turned infinities into NaN.
+#[inline(always)]
+fn repair<S: Simd>(x: f64x8<S>, value: f64x8<S>, scalar: fn(f64) -> f64) -> f64x8<S> {
+    let mut values = Pack::store(value);
+    repair_lanes(&Pack::store(x), &mut values, scalar);
+    values.load(x.simd)
+}
+
 #[cold]
 #[inline(never)]
-fn repair<S: Simd>(x: f64x8<S>, mut value: f64x8<S>, scalar: fn(f64) -> f64) -> f64x8<S> {
-    for (value, x) in value.as_mut_array().iter_mut().zip(x.as_array()) {
+fn repair_lanes(arguments: &Pack, values: &mut Pack, scalar: fn(f64) -> f64) {
+    for (value, x) in values.0.iter_mut().zip(arguments.0) {
         if x.abs() > RANGE && x.is_finite() {
-            *value = scalar(*x);
+            *value = scalar(x);
         }
     }
-    value
 }
