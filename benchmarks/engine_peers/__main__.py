@@ -5,6 +5,7 @@ Compilation and loading the data are left out of the timing.
 
 import argparse
 import json
+import math
 import os
 import time
 from pathlib import Path
@@ -36,13 +37,13 @@ def main() -> None:
         steps, estimate = run(length)
         return time.perf_counter() - start, steps, estimate
 
-    run(1)
-    length = 1
-    while (seconds := timed(length)[0]) < args.seconds / 30:
-        length *= 2
-    # The best of three, so that a disturbance cannot flatter tailbound.
-    length = max(1, round(length * args.seconds / 3 / seconds))
-    seconds, steps, estimate = min(timed(length) for _ in range(3))
+    # Take the best of three long runs, so that a disturbance cannot flatter tailbound.
+    length, goal = 1, max(args.seconds / 3, 0.25)
+    while True:
+        seconds, steps, estimate = min(timed(length) for _ in range(3))
+        if seconds > 0.7 * goal:
+            break
+        length = math.ceil(length * min(goal / seconds, 100))
     print(json.dumps({"rate": steps / seconds, "estimate": estimate}))
 
 
