@@ -49,6 +49,20 @@ impl Cells {
         }
     }
 
+    pub(crate) fn append(&mut self, values: Vec<f64>) {
+        if self.values.is_empty() {
+            self.values = values;
+        } else {
+            self.values.reserve_exact(values.len());
+            self.values.extend(values);
+        }
+    }
+
+    pub(crate) fn push_missing(&mut self) {
+        self.values.push(f64::NAN);
+        self.mark_missing(self.values.len());
+    }
+
     /// Appends text from a source that has rows instead of lines.
     pub(crate) fn push_text(&mut self, text: &str) {
         self.values.push(f64::NAN);

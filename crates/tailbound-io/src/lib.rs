@@ -1,7 +1,7 @@
 //! Readers of sampler output, tables and model files, and writers that never leave half a file.
 //!
 //! [`read_draws`] reads whatever a sampler wrote. Every reader feeds a [`Frame`], which knows about
-//! chains, sampler statistics and weights, and which also takes columns that are already in memory.
+//! chains, sampler statistics and weights, and which also takes columns and arrays that are already in memory.
 
 mod cells;
 mod element;
@@ -10,13 +10,14 @@ mod frame;
 mod matrix;
 mod names;
 mod options;
+mod paths;
 mod read;
 mod source;
 mod table;
 mod text;
 mod write;
 
-pub use frame::Frame;
+pub use frame::{Array, Frame, Sink};
 pub use matrix::{Matrix, read_matrix};
 pub use options::{Axes, ReadOptions, WeightColumn, WeightKind};
 pub use read::read_draws;

@@ -76,10 +76,9 @@ fn from_npy(mut source: Source, limit: usize) -> Result<Matrix> {
     };
     check_size(rows, columns, limit)?;
     let (runs, run) = if header.fortran_order { (columns, rows) } else { (rows, columns) };
-    let (mut values, mut bytes, mut numbers) =
-        (Vec::new(), vec![0; run * element.size], Vec::new());
+    let (mut values, mut numbers, length) = (Vec::new(), Vec::new(), run * element.size);
     for done in 0..runs {
-        npy::read_data(&mut source.reader, &mut bytes, done * run * element.size)?;
+        let bytes = npy::read_data(&mut source.reader, length, done * length)?;
         element.decode(&bytes, &mut numbers);
         values.extend_from_slice(&numbers);
     }

@@ -105,6 +105,15 @@ impl<'a> Selection<'a> {
         self.required.is_none()
     }
 
+    /// Whether any element of an array might be kept. Others need not even be named.
+    pub(crate) fn may_want(&mut self, array: &str, is_variable: bool) -> bool {
+        let bare = without_spaces(array);
+        let wanted = (is_variable && self.takes_all())
+            || self.keys.iter().any(|key| base(key) == base(&bare));
+        self.offered.extend((!wanted && is_variable).then(|| array.to_owned()));
+        wanted
+    }
+
     /// Whether `name`, or the array, tuple or complex number that it is part of, was asked for.
     pub(crate) fn names(&mut self, name: &str) -> bool {
         if self.keys.is_empty() {

@@ -68,7 +68,6 @@ pub struct Axes {
 
 impl Axes {
     /// The positions of the chain and draw axes among `rank` axes, if there are enough.
-    #[expect(dead_code)]
     pub(crate) fn locate(self, rank: usize) -> Option<(Option<usize>, usize)> {
         let place = |position: isize| {
             let from = if position < 0 { rank } else { 0 };

@@ -1,13 +1,16 @@
 //! From the paths that a user gives to draws.
 
-use std::path::Path;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
 
 use tailbound::draws::Draws;
 use tailbound::{Error, Result};
 
-use crate::formats::delimited;
-use crate::source::{Kind, Source, shown};
-use crate::{Frame, ReadOptions};
+#[cfg(feature = "zarr")]
+use crate::formats::zarr::read as read_zarr;
+use crate::formats::{coda, delimited, hdf5, numpy, parquet};
+use crate::source::{Kind, OnDisk, Source, damaged, shown};
+use crate::{Frame, ReadOptions, paths};
 
 /// Reads draws from files of any known format, from folders of them, or from `-`, which is
 /// standard input. Formats are told by content; `docs/formats.md` lists them.
@@ -26,16 +29,70 @@ use crate::{Frame, ReadOptions};
 /// When a file cannot be read or is ambiguous, the files disagree, or a variable is unknown.
 pub fn read_draws(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Draws> {
     let mut frame = Frame::new(options);
-    let size = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
-    let mut later_bytes: u64 = paths.iter().map(|path| size(path.as_ref())).sum();
-    for path in paths {
-        let path = path.as_ref();
-        later_bytes = later_bytes.saturating_sub(size(path));
-        let read = |source: Source| match source.kind {
-            Kind::Text => delimited::read(path, source, later_bytes, &mut frame),
-            _ => Err(Error::input("this format is not read")),
-        };
-        Source::open(path).and_then(read).map_err(|error| error.at(shown(path)))?;
+    let given: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
+    let files = paths::expand(&given, &mut frame.context.notes)?;
+    let coda_sets = paths::coda_sets(&files);
+    if coda_sets.is_empty() {
+        read_files(&files, &mut frame)?;
+    }
+    for (index, chains) in coda_sets {
+        coda::read(&index, &chains, &mut frame)?;
     }
     frame.finish()
+}
+
+fn read_files(files: &[PathBuf], frame: &mut Frame) -> Result<()> {
+    let size = |path: &PathBuf| path.metadata().map_or(0, |metadata| metadata.len());
+    let mut later_bytes: u64 = files.iter().map(size).sum();
+    let mut arrays = Vec::new();
+    for path in files {
+        later_bytes = later_bytes.saturating_sub(size(path));
+        let name = shown(path);
+        let read = || {
+            if paths::is_zarr(path) {
+                return read_zarr(path, &name, frame);
+            }
+            let source = Source::open(path)?;
+            check_options(source.kind, frame.options)?;
+            let read_binary = match source.kind {
+                Kind::Text => return delimited::read(path, source, later_bytes, frame),
+                Kind::Npy => return OnDisk::new(path, source).map(|file| arrays.push(file)),
+                Kind::MatrixMarket => {
+                    return Err(Error::input(
+                        "this is a matrix, not draws; give it to `tailbound chain`",
+                    ));
+                }
+                Kind::Zip => numpy::read_npz,
+                Kind::Hdf5 => hdf5::read,
+                Kind::Parquet => parquet::read,
+            };
+            read_binary(OnDisk::new(path, source)?.path(), &name, frame)
+        };
+        // The libraries behind the binary formats assert things that a damaged file can belie.
+        let read = catch_unwind(AssertUnwindSafe(read));
+        read.unwrap_or_else(|_| Err(damaged("its structure is inconsistent")))
+            .map_err(|error| error.at(&name))?;
+    }
+    if arrays.is_empty() { Ok(()) } else { numpy::read_npy(&arrays, frame) }
+}
+
+/// An option that the format has no use for would otherwise seem to have been obeyed.
+fn check_options(kind: Kind, options: &ReadOptions) -> Result<()> {
+    match kind {
+        Kind::Text | Kind::Parquet if options.axes.is_some() => Err(Error::input(
+            "--axes is for arrays, and this is a table, whose rows are draws; leave it out",
+        )),
+        Kind::Npy | Kind::Zip if options.group.is_some() => Err(Error::input(
+            "a NumPy file has no groups; choose arrays with --variables, not --group",
+        )),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(not(feature = "zarr"))]
+fn read_zarr(_: &Path, _: &str, _: &mut Frame) -> Result<()> {
+    Err(Error::input(
+        "this is a Zarr store, and this build has no Zarr reader; use the Python package, which has \
+         one, or build with `cargo install --path crates/tailbound-cli --features zarr`",
+    ))
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use tailbound::{Error, Result};
@@ -70,6 +70,27 @@ impl Source {
             _ => Kind::Text,
         };
         Ok(Self { kind, reader, length })
+    }
+}
+
+/// An input that can be read in any order. A pipe or a gzip stream is first copied to a file.
+pub(crate) struct OnDisk {
+    pub given: PathBuf,
+    copy: Option<tempfile::NamedTempFile>,
+}
+
+impl OnDisk {
+    pub(crate) fn new(path: &Path, mut source: Source) -> Result<Self> {
+        let copy = || {
+            let mut copy = tempfile::NamedTempFile::new()?;
+            io::copy(&mut source.reader, &mut copy).map(|_| copy)
+        };
+        let copy = source.length.is_none().then(copy).transpose().map_err(unreadable)?;
+        Ok(Self { given: path.to_owned(), copy })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.copy.as_ref().map_or(&self.given, |copy| copy.path())
     }
 }
 

@@ -72,8 +72,10 @@ impl Header {
     }
 }
 
-/// Fills `bytes` from the data of an array, of which `done` bytes have been read.
-pub(crate) fn read_data(reader: &mut dyn Read, bytes: &mut [u8], done: usize) -> Result<()> {
-    let place = format!("within bytes {done} to {} of the array", done + bytes.len());
-    reader.read_exact(bytes).map_err(|cause| unreadable(cause).at(place))
+/// The next `length` bytes of an array's data, of which `done` have been read.
+pub(crate) fn read_data(reader: &mut dyn Read, length: usize, done: usize) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    let place = || format!("within bytes {done} to {} of the data", done + length);
+    reader.read_exact(&mut bytes).map_err(|cause| unreadable(cause).at(place()))?;
+    Ok(bytes)
 }

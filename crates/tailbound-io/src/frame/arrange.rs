@@ -33,13 +33,19 @@ impl Frame<'_> {
         let length = self.parts[0].rows;
         if repeats.is_none()
             && length > 0
-            && self.parts.iter().all(|part| part.rows == length)
+            && self.parts.iter().all(|part| part.rows == length && part.unwritten == 0)
             && !self.columns.iter().any(|column| ordering.contains(&column.role))
         {
             self.name_chains(self.parts.iter().map(|part| part.name.clone()).collect());
             return Ok(self.parts.len());
         }
 
+        for part in self.parts.iter().filter(|part| part.unwritten > 0) {
+            self.context.warnings.push(format!(
+                "{} is from an unfinished run: the last {} of its {} draws were never written.",
+                part.name, part.unwritten, part.rows
+            ));
+        }
         let mut chains = self.divide()?;
         if let Some(slot) = self.slot_of(Role::Warmup) {
             let flags = &self.cells[slot].values;
@@ -85,7 +91,7 @@ impl Frame<'_> {
         let labeller = labels.map(Cells::labeller);
         let (mut chains, mut start, mut restarted) = (Vec::new(), 0, false);
         for part in &self.parts {
-            let rows = start..start + part.rows;
+            let rows = start..start + part.rows - part.unwritten;
             let at_part =
                 |error: Error| if part.name.is_empty() { error } else { error.at(&part.name) };
             for slot in self.slot_of(Role::Chain).into_iter().chain(draws) {

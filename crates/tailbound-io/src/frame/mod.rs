@@ -1,7 +1,9 @@
 //! From named columns to [`Draws`], whatever format the columns came in.
 
 mod arrange;
+mod arrays;
 pub(crate) mod roles;
+pub(crate) mod sink;
 mod weights;
 
 use std::collections::{HashMap, HashSet};
@@ -12,7 +14,12 @@ use tailbound::{Error, Result, did_you_mean};
 use crate::cells::Cells;
 use crate::names::{Selection, list, quote};
 use crate::{ReadOptions, WeightColumn};
+pub use arrays::Array;
 use roles::{Convention, Role};
+pub use sink::Sink;
+
+/// The most columns in a table, or elements in the arrays that variables are chosen from.
+pub(crate) const MOST_COLUMNS: usize = 2_000_000;
 
 /// A column that is kept.
 #[derive(Clone, Debug)]
@@ -26,9 +33,13 @@ pub(crate) struct Column {
 /// Consecutive rows from one file or array: a chain, unless a column divides them further.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Part {
-    /// Empty when chains are only numbered.
+    /// The file; empty when there is none.
     pub name: String,
+    /// Which chain of an array this is.
+    pub within: Option<String>,
     pub rows: usize,
+    /// How many of the last rows are only space for draws that were never made.
+    pub unwritten: usize,
     /// The sampler's limit on the depth of a tree.
     pub max_depth: Option<f64>,
 }
@@ -206,7 +217,12 @@ impl<'a> Frame<'a> {
 
     /// Ends a part. A column of numbers may hold no text.
     pub(crate) fn end_part(&mut self, name: &str, max_depth: Option<f64>) -> Result<()> {
-        self.parts.push(Part { name: name.to_owned(), rows: self.open_rows(), max_depth });
+        self.parts.push(Part {
+            name: name.to_owned(),
+            rows: self.open_rows(),
+            max_depth,
+            ..Part::default()
+        });
         let slips = self.columns.iter().zip(&self.cells).filter(|(column, cells)| {
             cells.texts > 0 && !cells.is_text() && column.role != Role::Chain
         });
@@ -263,6 +279,14 @@ impl<'a> Frame<'a> {
         }
         if self.parts.is_empty() {
             self.parts.push(Part { rows, ..Part::default() });
+        }
+        let is_one_source = self.parts.iter().all(|part| part.name == self.parts[0].name);
+        for part in &mut self.parts {
+            part.name = match part.within.take() {
+                Some(within) if is_one_source => within,
+                Some(within) => format!("{} {within}", part.name),
+                None => std::mem::take(&mut part.name),
+            };
         }
         self.confirm_roles()?;
         let weights = self.weight_column()?;

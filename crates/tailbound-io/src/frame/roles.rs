@@ -93,10 +93,10 @@ pub(crate) fn assign(
     options: &ReadOptions,
 ) -> Vec<(String, Role)> {
     let has = |name: &str| columns.iter().any(|column| column == name);
-    let is_stan = convention == Convention::Stan || has("lp__");
+    let is_stan = convention == Convention::Stan || has("lp__") || has("chain__");
     let is_turing = has("hamiltonian_energy") || has("numerical_error");
-    // posterior reserves names that start with a dot, and leaves all others to the model.
-    let is_posterior = has(".chain") || has(".draw");
+    // posterior and CmdStanPy mark their own columns, and leave all other names to the model.
+    let is_posterior = has(".chain") || has(".draw") || has("chain__");
     let guesses = convention == Convention::Table && !is_posterior;
     let group = options.group.as_deref().unwrap_or("posterior");
     let first = columns.iter().position(|column| !is_row_names(column));

@@ -17,12 +17,11 @@ pub(crate) use layout::Layout;
 pub(crate) use lines::Lines;
 
 use crate::cells::Cells;
+use crate::frame::MOST_COLUMNS;
 use crate::names::count;
 use crate::source::Source;
 use lines::Line;
 
-/// The most columns in a table.
-const WIDEST: usize = 2_000_000;
 /// Bytes that one task parses.
 const PIECE: usize = 64 << 10;
 
@@ -94,10 +93,10 @@ impl Text {
             block.bytes(line).windows(2).filter(starts).count()
         };
         if let Some(line) =
-            lines.find(|line| block.bytes(line).len() > WIDEST && cells(line) > WIDEST)
+            lines.find(|line| block.bytes(line).len() > MOST_COLUMNS && cells(line) > MOST_COLUMNS)
         {
             return Err(Error::input(format!(
-                "line {} has more than {WIDEST} cells, the limit; write each draw on a line of its own",
+                "line {} has more than {MOST_COLUMNS} cells, the limit; write each draw on a line of its own",
                 line.number
             )));
         }

@@ -35,6 +35,9 @@ fn our_name(file: &str, name: &str) -> String {
             let stem = file.trim_start_matches("numpy/").trim_end_matches(".npy");
             format!("{stem}{}", name.find('[').map_or("", |at| &name[at..]))
         }
+        _ if file.starts_with("numpyro") && !name.starts_with('M') => {
+            name.replace("[0]", "[north]").replace("[1]", "[south]")
+        }
         _ => name.into(),
     }
 }
@@ -47,7 +50,7 @@ fn every_set_has_its_chains_draws_and_means() {
         let files: Vec<&str> =
             reference["files"].as_array().unwrap().iter().flat_map(Value::as_str).collect();
         for run in files.chunks(if is_one_run(set) { files.len() } else { 1 }) {
-            if !run[0].ends_with(".csv") {
+            if run[0].ends_with(".zarr") && !cfg!(feature = "zarr") {
                 continue;
             }
             let draws = read(&run.iter().map(|file| fixture(file)).collect::<Vec<_>>());

@@ -1,0 +1,339 @@
+//! HDF5 files: ArviZ's NetCDF 4, emcee's backend, and plain groups of arrays.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use hdf5_reader::reference::resolve_object_reference;
+use hdf5_reader::{
+    ByteOrder, Dataset, Datatype, H5Type, Hdf5File, OpenOptions, SliceInfo, SliceInfoElem,
+    dtype_element_size,
+};
+use tailbound::{Error, Result};
+
+use super::inference::{self, Node, Store};
+use crate::element::{Class, Element};
+use crate::frame::sink::Block;
+use crate::frame::{Array, Frame, Sink};
+use crate::names::{list, quote};
+use crate::source::damaged;
+
+/// The most bytes in one chunk, or in a dataset that must be read whole.
+const LARGEST_READ: usize = 1 << 30;
+
+pub(crate) fn read(path: &Path, source: &str, frame: &mut Frame) -> Result<()> {
+    let options = OpenOptions::default()
+        .with_chunk_cache_bytes(0)
+        .with_max_chunk_bytes(LARGEST_READ)
+        .with_max_read_bytes(LARGEST_READ);
+    let file = Hdf5File::open_with_options(path, options)
+        .map_err(|cause| failure(cause).at("in the superblock"))?;
+    let (end, length) = (file.superblock().eof_address, file.storage().len());
+    if end > length {
+        return Err(damaged(format!("it ends at byte {length} of {end}")));
+    }
+    let store = File(file);
+    let paths = inference::group_paths(&store)?;
+    let is_ensemble =
+        |path: &&str| store.0.group(path).is_ok_and(|group| group.attribute("nwalkers").is_ok());
+    let ensembles: Vec<&str> = match frame.options.group.as_deref() {
+        Some(wanted) => {
+            Some(inference::find_group(&paths, wanted)?).filter(is_ensemble).into_iter().collect()
+        }
+        None => paths.iter().map(String::as_str).filter(is_ensemble).collect(),
+    };
+    match ensembles[..] {
+        [] => inference::read(&store, &paths, source, frame),
+        [group] => read_emcee(&store, group, source, frame)
+            .map_err(|error| error.at(format!("group `/{group}`"))),
+        _ => Err(Error::input(format!(
+            "there are several emcee runs; choose with --group among {}",
+            list(ensembles)
+        ))),
+    }
+}
+
+fn failure(cause: hdf5_reader::error::Error) -> Error {
+    if cause.to_string().to_lowercase().contains("unsupported filter") {
+        return Error::input(format!(
+            "{cause}; save the file with gzip (zlib) compression or none"
+        ));
+    }
+    damaged(cause)
+}
+
+fn element(datatype: &Datatype) -> Option<Element> {
+    let (class, size, order) = match *datatype {
+        Datatype::FloatingPoint { size, byte_order } => (Class::Float, size, byte_order),
+        Datatype::FixedPoint { size, signed: true, byte_order } => {
+            (Class::Signed, size, byte_order)
+        }
+        Datatype::FixedPoint { size, byte_order, .. } => (Class::Unsigned, size, byte_order),
+        // h5py stores booleans so.
+        Datatype::Enum { ref base, .. } => return element(base),
+        _ => return None,
+    };
+    Element::new(class, size.into(), order == ByteOrder::BigEndian)
+}
+
+/// Any real number, converted as it is read.
+#[derive(Clone, Copy)]
+struct Real(f64);
+
+impl H5Type for Real {
+    fn hdf5_type() -> Datatype {
+        f64::hdf5_type()
+    }
+
+    fn from_bytes(bytes: &[u8], datatype: &Datatype) -> hdf5_reader::error::Result<Self> {
+        let first =
+            Self::decode_vec(bytes, datatype, 1).transpose()?.and_then(|all| all.first().copied());
+        first.ok_or_else(|| hdf5_reader::error::Error::InvalidData("not a real number".into()))
+    }
+
+    fn element_size(datatype: &Datatype) -> usize {
+        element(datatype).map_or(1, |element| element.size)
+    }
+
+    fn decode_vec(
+        bytes: &[u8],
+        datatype: &Datatype,
+        count: usize,
+    ) -> Option<hdf5_reader::error::Result<Vec<Self>>> {
+        let (element, mut numbers) = (element(datatype)?, Vec::new());
+        element.decode(bytes.get(..count.checked_mul(element.size)?)?, &mut numbers);
+        Some(Ok(numbers.into_iter().map(Real).collect()))
+    }
+}
+
+struct File(Hdf5File);
+
+struct Stored {
+    dataset: Dataset,
+    array: Array,
+}
+
+impl File {
+    fn group(&self, path: &str) -> hdf5_reader::error::Result<hdf5_reader::group::Group> {
+        if path.is_empty() { self.0.root_group() } else { self.0.group(path) }
+    }
+
+    /// The names of a dataset's axes: those of the dimension scales that it refers to.
+    fn dimensions(
+        &self,
+        dataset: &Dataset,
+        names: &HashMap<u64, String>,
+    ) -> Result<Option<Vec<String>>> {
+        let Ok(references) = dataset.attribute("DIMENSION_LIST") else {
+            let is_scale = dataset.attribute("CLASS").is_ok() && dataset.ndim() == 1;
+            return Ok(is_scale.then(|| vec![dataset.name().to_owned()]));
+        };
+        let size = self.0.superblock().offset_size;
+        let name = |reference: &[u8]| {
+            let address = dataset
+                .resolve_vlen_reference_bytes(reference, size.into())
+                .and_then(|bytes| resolve_object_reference(&bytes, size));
+            let address = address.map_err(failure)?;
+            // Dimensions may be declared in a group above.
+            let inherited = || self.0.root_group().ok()?.child_name_by_address(address).ok()?;
+            names
+                .get(&address)
+                .cloned()
+                .or_else(inherited)
+                .ok_or_else(|| damaged("it refers to no known dimension"))
+        };
+        let names = references
+            .raw_data
+            .chunks(dataset.vlen_reference_size())
+            .take(dataset.ndim())
+            .map(name);
+        let names: Vec<String> = names.collect::<Result<_>>()?;
+        if names.len() == dataset.ndim() {
+            Ok(Some(names))
+        } else {
+            Err(damaged("an axis has no dimension"))
+        }
+    }
+}
+
+impl Store for File {
+    type Node = Stored;
+
+    fn groups(&self, path: &str) -> Result<Vec<String>> {
+        let names = self.group(path).and_then(|group| group.member_names());
+        Ok(names.map_err(|cause| failure(cause).at(format!("group `/{path}`")))?.0)
+    }
+
+    fn nodes(&self, path: &str) -> Result<Vec<Stored>> {
+        let datasets = self.group(path).and_then(|group| group.datasets()).map_err(failure)?;
+        let names =
+            datasets.iter().map(|dataset| (dataset.address(), dataset.name().to_owned())).collect();
+        let describe = |dataset: Dataset| {
+            let name = dataset.name().trim_start_matches("_nc4_non_coord_").to_owned();
+            let dimensions = self
+                .dimensions(&dataset, &names)
+                .map_err(|error| error.at(format!("array {}", quote(&name))))?;
+            let shape = dataset.shape().iter().map(|&size| size as usize).collect();
+            Ok(Stored { dataset, array: Array { name, shape, dimensions, ..Array::default() } })
+        };
+        datasets.into_iter().map(describe).collect()
+    }
+
+    fn bytes(&self) -> u64 {
+        self.0.storage().len()
+    }
+}
+
+impl Stored {
+    fn block(&self, block: &Block) -> Result<Vec<f64>> {
+        let span = |(&start, &size): (&usize, &usize)| SliceInfoElem::Slice {
+            start: start as u64,
+            end: (start + size) as u64,
+            step: 1,
+        };
+        let slice =
+            SliceInfo { selections: block.start.iter().zip(&block.size).map(span).collect() };
+        // Doubles need no conversion, and the library copies them straight into place.
+        let values = if *self.dataset.dtype() == f64::hdf5_type() {
+            self.dataset.read_slice::<f64>(&slice).map(|values| values.into_raw_vec_and_offset().0)
+        } else {
+            let values = self.dataset.read_slice::<Real>(&slice);
+            values.map(|values| {
+                values.into_raw_vec_and_offset().0.into_iter().map(|real| real.0).collect()
+            })
+        };
+        values.map_err(|cause| failure(cause).at(format!("from index {:?}", block.start)))
+    }
+}
+
+impl Node for Stored {
+    fn array(&self) -> &Array {
+        &self.array
+    }
+
+    fn is_real(&self) -> bool {
+        element(self.dataset.dtype()).is_some()
+    }
+
+    fn labels(&self) -> Result<Option<Vec<String>>> {
+        let name = self.dataset.attribute("NAME").and_then(|name| name.read_string());
+        if name.is_ok_and(|name| name.starts_with("This is a netCDF dimension but not")) {
+            return Ok(None);
+        }
+        Ok(match self.dataset.dtype() {
+            Datatype::String { .. } | Datatype::VarLen { .. } => {
+                Some(self.dataset.read_strings().map_err(failure)?)
+            }
+            _ if self.is_real() => {
+                let numbers =
+                    self.block(&Block { start: vec![0], size: self.array.shape.clone() })?;
+                Some(numbers.iter().map(f64::to_string).collect())
+            }
+            _ => None,
+        })
+    }
+
+    fn attribute(&self, name: &str) -> Option<f64> {
+        let attribute = self.dataset.attribute(name).ok()?;
+        Real::from_bytes(&attribute.raw_data, &attribute.datatype).ok().map(|real| real.0)
+    }
+
+    fn fill(&self, sink: &Sink) -> Result<()> {
+        let mut chunk: Vec<usize> =
+            self.dataset.chunks().into_iter().flatten().map(|size| size as usize).collect();
+        chunk.resize(self.array.shape.len(), 1);
+        sink.fill_blocks(&chunk, |block| self.block(block))
+    }
+}
+
+/// emcee stores (step, walker, ...) arrays, and allocates more steps than it has yet taken.
+fn read_emcee(store: &File, group: &str, source: &str, frame: &mut Frame) -> Result<()> {
+    let number = |name: &str| {
+        let value = store.group(group).and_then(|group| group.attribute(name)?.read_as_f64());
+        value
+            .map(|value| value as usize)
+            .map_err(|cause| failure(cause).at(format!("attribute `{name}`")))
+    };
+    let (steps, walkers) = (number("iteration")?, number("nwalkers")?);
+    let nodes = store.nodes(group)?;
+    // Each array comes from a dataset, or from the field at some offset in its records.
+    let (mut arrays, mut origins, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+    for name in ["chain", "log_prob", "blobs"] {
+        let Some(node) = nodes.iter().find(|node| node.array.name == name) else {
+            if name == "blobs" {
+                continue;
+            } else {
+                return Err(damaged(format!("`{name}` is missing")));
+            }
+        };
+        let mut shape = node.array.shape.clone();
+        if shape.len() < 2 || shape[0] < steps || shape[1] != walkers {
+            return Err(damaged(format!(
+                "`{name}` has shape {shape:?}, for {steps} steps of {walkers} walkers"
+            )));
+        }
+        if std::mem::replace(&mut shape[0], steps) > steps && name == "chain" {
+            let planned = node.array.shape[0];
+            frame.warn(format!(
+                "{source} is from an unfinished run: it has {steps} of its {planned} steps."
+            ));
+        }
+        let fields = match node.dataset.dtype() {
+            Datatype::Compound { fields, .. } => fields
+                .iter()
+                .map(|field| (&*field.name, &field.datatype, Some(field.byte_offset as usize)))
+                .collect(),
+            whole @ Datatype::Array { .. } => vec![(name, whole, Some(0))],
+            whole => vec![(name, whole, None)],
+        };
+        for (name, mut datatype, offset) in fields {
+            let (mut shape, mut width) = (shape.clone(), 1_usize);
+            if let Datatype::Array { base, dims } = datatype {
+                shape.extend(dims.iter().map(|&size| size as usize));
+                width = dims.iter().fold(1, |width, &size| width.saturating_mul(size as usize));
+                datatype = base;
+            }
+            let Some(element) = element(datatype) else {
+                skipped.push(name);
+                continue;
+            };
+            let mut dimensions = vec!["draw".to_owned(), "chain".to_owned()];
+            dimensions.resize(shape.len(), String::new());
+            let array = Array {
+                name: name.to_owned(),
+                shape,
+                dimensions: Some(dimensions),
+                ..Array::default()
+            };
+            inference::check_shape(&array, store.bytes())?;
+            arrays.push(array);
+            origins.push((
+                node,
+                offset.map(|offset| (offset..offset + width * element.size, element)),
+            ));
+        }
+    }
+    if !skipped.is_empty() {
+        frame
+            .warn(format!("Blobs that do not hold real numbers were left out: {}.", list(skipped)));
+    }
+    frame.note("emcee does not mark warm-up, so every step was read; --discard drops some.");
+    frame.arrays(source, &arrays, true, |at, sink| {
+        let (node, Some((span, element))) = origins[at].clone() else {
+            return origins[at].0.fill(sink);
+        };
+        let record = dtype_element_size(node.dataset.dtype()).map_err(failure)?;
+        if span.end > record || record == 0 {
+            return Err(damaged("a field lies outside its record"));
+        }
+        let records = node.dataset.read_raw_bytes().map_err(failure)?;
+        let field: Vec<u8> = records
+            .chunks_exact(record)
+            .flat_map(|record| &record[span.clone()])
+            .copied()
+            .collect();
+        let mut numbers = Vec::new();
+        element.decode(&field, &mut numbers);
+        sink.fill(&numbers);
+        Ok(())
+    })
+}
