@@ -1,6 +1,8 @@
 //! Expressions over the variables of existing draws.
 
-use super::{Graph, Node, NodeId, Scope, Shape, Source, Syntax, Value};
+use rayon::prelude::*;
+
+use super::{Evaluator, Graph, Node, NodeId, Scope, Shape, Source, Syntax, Value};
 use crate::Result;
 
 /// An expression whose names are columns of draws.
@@ -34,11 +36,36 @@ impl ColumnExpression {
         self.0.names().map(|(name, _)| compact(name)).collect()
     }
 
-    /// The expression's graph, its scalar root, and the column that each coordinate stands for.
+    /// The value in each row of named columns of equal length.
+    ///
+    /// Draws are often whole numbers that are then compared, so the arithmetic is exactly as
+    /// written, without the engine's rewriting.
+    ///
+    /// ```
+    /// let ratio = tailbound::expr::ColumnExpression::parse("--expr", "b[0] / sum(b)")?;
+    /// let values = ratio.evaluate(&[("b[0]", &[1.0, 3.0]), ("b[1]", &[1.0, 1.0])])?;
+    /// assert_eq!(values, [0.5, 0.75]);
+    /// # Ok::<(), tailbound::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// When a name is not among `columns`, or the value is not a scalar.
-    pub fn graph(&self, columns: &[&str]) -> Result<(Graph, NodeId, Vec<usize>)> {
+    /// When a name is not among the columns, or the value is not a scalar.
+    pub fn evaluate(&self, columns: &[(&str, &[f64])]) -> Result<Vec<f64>> {
+        let names: Vec<&str> = columns.iter().map(|(name, _)| *name).collect();
+        let (graph, root, inputs) = self.graph(&names)?;
+        let rows = 0..columns.first().map_or(0, |(_, values)| values.len());
+        let prepare = || (Evaluator::new(&graph, &[root]), Vec::new());
+        let values = rows.into_par_iter().map_init(prepare, |(evaluator, point), row| {
+            point.clear();
+            point.extend(inputs.iter().map(|&column| columns[column].1[row]));
+            evaluator.visit(point);
+            evaluator.value(root)[0]
+        });
+        Ok(values.collect())
+    }
+
+    /// The expression's graph, its scalar root, and the column that each coordinate stands for.
+    fn graph(&self, columns: &[&str]) -> Result<(Graph, NodeId, Vec<usize>)> {
         let (mut graph, mut scope, mut inputs) = (Graph::default(), Scope::new(), Vec::new());
         let mut unknown = false;
         for (name, _) in self.0.names() {

@@ -1,82 +1,84 @@
 //! The plain evaluator: one point, one node at a time. It defines what a graph means.
 
-use std::collections::HashMap;
-
 use super::{Graph, Node, NodeId};
 
-impl Node {
-    /// The node's elements at a point, given those of its operands.
-    pub(crate) fn apply<'a>(&self, point: &[f64], value: impl Fn(NodeId) -> &'a [f64]) -> Vec<f64> {
-        let rows = 0..self.operands().iter().map(|&x| value(x).len()).max().unwrap_or(1);
-        let at = |values: &[f64], row: usize| values[row.min(values.len() - 1)];
-        match self {
-            Self::Number(number) => vec![*number],
-            Self::Pi => vec![std::f64::consts::PI],
-            Self::Data(values) => values.to_vec(),
-            Self::Input { offset, shape } => point[*offset..][..shape.length()].to_vec(),
-            Self::Unary(operation, x) => value(*x).iter().map(|&x| operation.apply(x)).collect(),
-            Self::Binary(operation, x, y) => {
-                let (x, y) = (value(*x), value(*y));
-                rows.map(|row| operation.apply(at(x, row), at(y, row))).collect()
+/// Evaluates some nodes at one point after another, with no rewriting.
+pub struct Evaluator<'a> {
+    graph: &'a Graph,
+    order: Vec<NodeId>,
+    values: Vec<Vec<f64>>,
+}
+
+impl<'a> Evaluator<'a> {
+    /// Prepares to evaluate `roots`.
+    pub fn new(graph: &'a Graph, roots: &[NodeId]) -> Self {
+        let order = graph.reachable(roots);
+        Self { graph, values: vec![Vec::new(); order.len()], order }
+    }
+
+    /// Moves to a point.
+    ///
+    /// # Panics
+    /// If the point has fewer coordinates than the nodes read.
+    pub fn visit(&mut self, point: &[f64]) {
+        for position in 0..self.order.len() {
+            let mut out = std::mem::take(&mut self.values[position]);
+            out.clear();
+            self.apply(self.order[position], point, &mut out);
+            self.values[position] = out;
+        }
+    }
+
+    /// The elements of a root, or of a node below one, at the current point.
+    pub fn value(&self, id: NodeId) -> &[f64] {
+        &self.values[self.order.binary_search(&id).expect("the node is below a root")]
+    }
+
+    fn apply(&self, id: NodeId, point: &[f64], out: &mut Vec<f64>) {
+        let rows = 0..self.graph.shape(id).length();
+        match self.graph.node(id) {
+            Node::Number(number) => out.push(*number),
+            Node::Pi => out.push(std::f64::consts::PI),
+            Node::Data(values) => out.extend_from_slice(values),
+            Node::Input { offset, .. } => out.extend_from_slice(&point[*offset..][rows]),
+            Node::Unary(operation, x) => {
+                out.extend(self.value(*x).iter().map(|&x| operation.apply(x)));
             }
-            Self::Select(condition, then, otherwise) => {
-                let (condition, then, otherwise) =
-                    (value(*condition), value(*then), value(*otherwise));
-                let choose = |row| match at(condition, row) {
+            Node::Binary(operation, x, y) => {
+                let (x, y) = (self.value(*x), self.value(*y));
+                out.extend(rows.map(|row| operation.apply(at(x, row), at(y, row))));
+            }
+            &Node::Select(condition, then, otherwise) => {
+                let [condition, then, otherwise] =
+                    [condition, then, otherwise].map(|x| self.value(x));
+                out.extend(rows.map(|row| match at(condition, row) {
                     0.0 => at(otherwise, row),
                     test if test.is_nan() => test,
                     _ => at(then, row),
-                };
-                rows.map(choose).collect()
+                }));
             }
-            Self::Reduce(operation, x) => vec![operation.apply(value(*x))],
-            Self::Element(x, position) => vec![value(*x)[*position]],
-            Self::Gather(x, positions) => {
-                let x = value(*x);
-                positions.iter().map(|&position| x[position]).collect()
+            Node::Reduce(operation, x) => out.push(operation.apply(self.value(*x))),
+            Node::Element(x, position) => out.push(self.value(*x)[*position]),
+            Node::Gather(x, positions) => {
+                let x = self.value(*x);
+                out.extend(positions.iter().map(|&position| x[position]));
             }
-            Self::Stack(elements) => elements.iter().map(|&x| value(x)[0]).collect(),
-            Self::MatrixProduct(matrix, x) => {
-                let x = value(*x);
-                let dot = |row| matrix.row(row).iter().zip(x).map(|(a, b)| a * b).sum();
-                (0..matrix.rows()).map(dot).collect()
+            Node::Stack(elements) => out.extend(elements.iter().map(|&x| self.value(x)[0])),
+            Node::MatrixProduct(matrix, x) => {
+                let x = self.value(*x);
+                let dot = |row| matrix.row(row).iter().zip(x).map(|(a, b)| a * b).sum::<f64>();
+                out.extend(rows.map(dot));
             }
         }
     }
-}
 
-impl Graph {
-    fn values(&self, root: NodeId, point: &[f64]) -> HashMap<NodeId, Vec<f64>> {
-        let mut values: HashMap<NodeId, Vec<f64>> = HashMap::new();
-        for id in self.reachable(&[root]) {
-            let value = self.node(id).apply(point, |operand| &values[&operand]);
-            values.insert(id, value);
-        }
-        values
-    }
-
-    /// A node's elements at a point.
-    ///
-    /// # Panics
-    /// If the point has fewer coordinates than the node reads.
-    pub fn evaluate(&self, root: NodeId, point: &[f64]) -> Vec<f64> {
-        self.values(root, point).remove(&root).expect("the root is reachable")
-    }
-
-    /// A node's elements, if they do not depend on the point.
-    pub fn constant(&self, id: NodeId) -> Option<Vec<f64>> {
-        self.is_constant(id).then(|| self.evaluate(id, &[]))
-    }
-
-    /// If `root` is NaN at the point, the node that made it so from defined operands, and whether
-    /// any of those operands is infinite.
-    pub fn origin_of_nan(&self, root: NodeId, point: &[f64]) -> Option<(NodeId, bool)> {
-        let values = self.values(root, point);
-        let at = |id: NodeId, row: usize| values[&id][row.min(values[&id].len() - 1)];
-        let first_nan = |id: NodeId| values[&id].iter().position(|value| value.is_nan());
-        let (mut id, mut row) = (root, first_nan(root)?);
+    /// If `root` is NaN at the current point: the node that made it so from defined operands, and
+    /// whether any of those operands is infinite.
+    pub fn origin_of_nan(&self, root: NodeId) -> Option<(NodeId, bool)> {
+        let at = |id: NodeId, row: usize| at(self.value(id), row);
+        let (mut id, mut row) = (root, self.value(root).iter().position(|value| value.is_nan())?);
         loop {
-            let read = match self.node(id) {
+            let read = match self.graph.node(id) {
                 &Node::Select(condition, then, otherwise) => {
                     let branch = if at(condition, row) == 0.0 { otherwise } else { then };
                     vec![(condition, row), (branch, row)]
@@ -85,7 +87,7 @@ impl Graph {
                 Node::Gather(x, positions) => vec![(*x, positions[row.min(positions.len() - 1)])],
                 Node::Stack(elements) => vec![(elements[row.min(elements.len() - 1)], 0)],
                 Node::Reduce(_, x) | Node::MatrixProduct(_, x) => {
-                    (0..values[x].len()).map(|row| (*x, row)).collect()
+                    (0..self.value(*x).len()).map(|row| (*x, row)).collect()
                 }
                 node => node.operands().into_iter().map(|x| (x, row)).collect(),
             };
@@ -94,5 +96,27 @@ impl Graph {
                 None => return Some((id, read.iter().any(|&(x, row)| at(x, row).is_infinite()))),
             }
         }
+    }
+}
+
+/// An element of a vector, or a scalar broadcast to any row.
+fn at(values: &[f64], row: usize) -> f64 {
+    values[row.min(values.len() - 1)]
+}
+
+impl Graph {
+    /// A node's elements at a point.
+    ///
+    /// # Panics
+    /// If the point has fewer coordinates than the node reads.
+    pub fn evaluate(&self, root: NodeId, point: &[f64]) -> Vec<f64> {
+        let mut evaluator = Evaluator::new(self, &[root]);
+        evaluator.visit(point);
+        evaluator.value(root).to_vec()
+    }
+
+    /// A node's elements, if they do not depend on the point.
+    pub fn constant(&self, id: NodeId) -> Option<Vec<f64>> {
+        self.is_constant(id).then(|| self.evaluate(id, &[]))
     }
 }

@@ -16,6 +16,7 @@ mod source;
 mod token;
 
 pub use columns::ColumnExpression;
+pub use evaluate::Evaluator;
 pub use graph::{Graph, Matrix, Node, NodeId, Shape};
 pub(crate) use lower::{Scope, Value};
 pub use operation::{Binary, Reduction, Unary};

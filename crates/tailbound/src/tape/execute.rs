@@ -1,0 +1,270 @@
+//! The interpreter's loop. Everything here is inlined into the dispatched function.
+
+use std::cell::Cell;
+
+use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
+
+use super::Tape;
+use super::instruction::{Coefficient, Instruction, Operation, Place, TILE};
+use crate::expr::{Binary, Unary};
+use crate::lanes::{PACKS, Pack, Register, math};
+
+/// Packs that a reduction carries in processor registers at once.
+const CARRIED: usize = 4;
+
+/// Cells let an instruction overwrite its own operand.
+type Shared = [Cell<Pack>; PACKS];
+
+pub(super) fn execute(level: Level, tape: &Tape, registers: &mut [Register]) {
+    let (registers, _) =
+        Cell::from_mut(registers.as_flattened_mut()).as_slice_of_cells().as_chunks();
+    dispatch!(level, simd => {
+        for stage in &tape.stages {
+            let mut first = 0;
+            while first < stage.rows {
+                let rows = TILE.min(stage.rows - first);
+                let tile = Tile { simd, registers, numbers: &tape.numbers, first, rows };
+                for instruction in &stage.body {
+                    tile.run(instruction);
+                }
+                first += rows;
+            }
+        }
+    });
+}
+
+/// The rows that instructions currently work on.
+#[derive(Clone, Copy)]
+struct Tile<'a, S> {
+    simd: S,
+    registers: &'a [Shared],
+    numbers: &'a [f64],
+    first: usize,
+    rows: usize,
+}
+
+/// Sets the target to a formula of named operands and coefficients, row by row.
+macro_rules! map {
+    ($tile:ident, $instruction:ident, [$($c:ident),*], |$($x:ident),*| $value:expr) => {{
+        let [$($x,)* ..] = $instruction.operands;
+        for row in 0..$tile.rows {
+            let target = $tile.register($instruction.target, row);
+            $(let $c = $tile.coefficient($c, row);)*
+            $(let $x = $tile.register($x, row);)*
+            for pack in 0..PACKS {
+                $(let $x = $x[pack].get().load($tile.simd);)*
+                target[pack].set(Pack::store($value));
+            }
+        }
+    }};
+}
+
+/// Folds the rows into the target, which the first tile starts from `identity`.
+macro_rules! fold {
+    ($tile:ident, $instruction:ident, $identity:expr, [$($c:ident),*],
+     |$total:ident, $($x:ident),*| $value:expr) => {{
+        let [$($x,)* ..] = $instruction.operands;
+        let target = $tile.register($instruction.target, 0);
+        for group in 0..PACKS / CARRIED {
+            let mut totals = [f64x8::splat($tile.simd, $identity); CARRIED];
+            if $tile.first > 0 {
+                for pack in 0..CARRIED {
+                    totals[pack] = target[group * CARRIED + pack].get().load($tile.simd);
+                }
+            }
+            for row in 0..$tile.rows {
+                $(let $c = $tile.coefficient($c, row);)*
+                $(let $x = $tile.register($x, row);)*
+                for pack in 0..CARRIED {
+                    $(let $x = $x[group * CARRIED + pack].get().load($tile.simd);)*
+                    let $total = totals[pack];
+                    totals[pack] = $value;
+                }
+            }
+            for pack in 0..CARRIED {
+                target[group * CARRIED + pack].set(Pack::store(totals[pack]));
+            }
+        }
+    }};
+}
+
+#[allow(clippy::needless_range_loop, reason = "one index runs over several registers")]
+impl<'a, S: Simd> Tile<'a, S> {
+    #[inline(always)]
+    fn register(self, place: Place, row: usize) -> &'a Shared {
+        &self.registers[place.base + self.first * place.tile_step + row * place.row_step]
+    }
+
+    #[inline(always)]
+    fn coefficient(self, coefficient: Coefficient, row: usize) -> f64x8<S> {
+        let position = coefficient.offset + (self.first + row) * coefficient.step;
+        f64x8::splat(self.simd, self.numbers[position])
+    }
+
+    #[inline(always)]
+    fn run(self, step: &Instruction) {
+        match step.operation {
+            Operation::Fill(c) => {
+                for row in 0..self.rows {
+                    let value = Pack::store(self.coefficient(c, row));
+                    self.register(step.target, row).iter().for_each(|pack| pack.set(value));
+                }
+            }
+            Operation::Affine(c, d) => map!(self, step, [c, d], |x| x.mul_add(c, d)),
+            Operation::ScaledAdd(c) => map!(self, step, [c], |x, y| x.mul_add(c, y)),
+            Operation::ScaledProduct(c) => map!(self, step, [c], |x, y| c * x * y),
+            Operation::MultiplyAdd => map!(self, step, [], |x, y, z| x.mul_add(y, z)),
+            Operation::Reciprocal(c) => map!(self, step, [c], |x| c / x),
+            Operation::Unary(function, c) => self.unary(step, function, c),
+            Operation::Binary(function) => self.binary(step, function),
+            Operation::Select => map!(self, step, [], |x, y, z| {
+                undefined_where(is_nan(x), x.simd_eq(0.0).select(z, y))
+            }),
+            Operation::Gather(ref sources) => {
+                for row in 0..self.rows {
+                    let source = &self.registers[sources[self.first + row]];
+                    let target = self.register(step.target, row);
+                    for pack in 0..PACKS {
+                        target[pack].set(source[pack].get());
+                    }
+                }
+            }
+            Operation::MatrixProduct { offset, columns } => {
+                self.matrix_product(step, offset, columns)
+            }
+            Operation::WeightedSum(c) => fold!(self, step, 0.0, [c], |sum, x| x.mul_add(c, sum)),
+            Operation::Dot => fold!(self, step, 0.0, [], |sum, x, y| x.mul_add(y, sum)),
+            Operation::SumLog1pExp(c) => self.sum_log1p_exp(step, c),
+            Operation::Fold(reduction) => match reduction.step() {
+                Binary::Min => {
+                    fold!(self, step, reduction.identity(), [], |least, x| min(least, x))
+                }
+                Binary::Max => fold!(self, step, reduction.identity(), [], |most, x| max(most, x)),
+                Binary::Multiply => fold!(self, step, 1.0, [], |product, x| product * x),
+                _ => unreachable!("sums have their own instructions"),
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn unary(self, step: &Instruction, function: Unary, c: Coefficient) {
+        match function {
+            Unary::Negate => unreachable!("negation is a product"),
+            Unary::Exp => map!(self, step, [c], |x| math::exp(c * x)),
+            Unary::Log => map!(self, step, [c], |x| math::ln(c * x)),
+            Unary::Log1p => map!(self, step, [c], |x| math::ln_1p(c * x)),
+            Unary::Expm1 => map!(self, step, [c], |x| math::exp_m1(c * x)),
+            Unary::Sqrt => map!(self, step, [c], |x| (c * x).sqrt()),
+            Unary::Abs => map!(self, step, [c], |x| (c * x).abs()),
+            Unary::Sin => map!(self, step, [c], |x| math::sin(c * x)),
+            Unary::Cos => map!(self, step, [c], |x| math::cos(c * x)),
+            Unary::Tanh => map!(self, step, [c], |x| math::tanh(c * x)),
+            Unary::Lgamma => map!(self, step, [c], |x| math::lgamma(c * x)),
+            Unary::InvLogit => map!(self, step, [c], |x| math::inv_logit(c * x)),
+            Unary::Log1pExp => map!(self, step, [c], |x| math::log1p_exp(c * x)),
+        }
+    }
+
+    #[inline(always)]
+    fn binary(self, step: &Instruction, function: Binary) {
+        match function {
+            Binary::Add | Binary::Subtract | Binary::Multiply => unreachable!("these are fused"),
+            Binary::Divide => map!(self, step, [], |x, y| x / y),
+            Binary::Power => map!(self, step, [], |x, y| power(x, y)),
+            Binary::Min => map!(self, step, [], |x, y| min(x, y)),
+            Binary::Max => map!(self, step, [], |x, y| max(x, y)),
+            Binary::LogSumExp => map!(self, step, [], |x, y| log_sum_exp(x, y)),
+            Binary::Less => map!(self, step, [], |x, y| flag(x.simd_lt(y), x, y)),
+            Binary::LessOrEqual => map!(self, step, [], |x, y| flag(x.simd_le(y), x, y)),
+            Binary::Equal => map!(self, step, [], |x, y| flag(x.simd_eq(y), x, y)),
+        }
+    }
+
+    #[inline(always)]
+    fn matrix_product(self, step: &Instruction, offset: usize, columns: usize) {
+        let vector = &self.registers[step.operands[0].base..][..columns];
+        for row in 0..self.rows {
+            let entries = &self.numbers[offset + (self.first + row) * columns..][..columns];
+            let target = self.register(step.target, row);
+            for group in 0..PACKS / CARRIED {
+                let mut totals = [f64x8::splat(self.simd, 0.0); CARRIED];
+                for (element, &entry) in vector.iter().zip(entries) {
+                    for pack in 0..CARRIED {
+                        let x = element[group * CARRIED + pack].get().load(self.simd);
+                        totals[pack] = x.mul_add(entry, totals[pack]);
+                    }
+                }
+                for pack in 0..CARRIED {
+                    target[group * CARRIED + pack].set(Pack::store(totals[pack]));
+                }
+            }
+        }
+    }
+
+    /// Σ log(1 + eˣ) = Σ max(x, 0) + log Π (1 + e^−|x|), so a tile needs only one logarithm. The
+    /// product is carried less its 1, which keeps the digits of a small sum.
+    #[inline(always)]
+    fn sum_log1p_exp(self, step: &Instruction, c: Coefficient) {
+        let target = self.register(step.target, 0);
+        let zero = f64x8::splat(self.simd, 0.0);
+        let (mut linear, mut excess) = ([zero; PACKS], [zero; PACKS]);
+        for row in 0..self.rows {
+            let (c, x) = (self.coefficient(c, row), self.register(step.operands[0], row));
+            for pack in 0..PACKS {
+                let x = c * x[pack].get().load(self.simd);
+                let term = math::exp(-x.abs());
+                linear[pack] += x.simd_gt(0.0).select(x, zero);
+                excess[pack] = excess[pack].mul_add(term, excess[pack] + term);
+            }
+        }
+        for pack in 0..PACKS {
+            let before = if self.first > 0 { target[pack].get().load(self.simd) } else { zero };
+            target[pack].set(Pack::store(before + (linear[pack] + math::ln_1p(excess[pack]))));
+        }
+    }
+}
+
+#[inline(always)]
+fn is_nan<S: Simd>(x: f64x8<S>) -> mask64x8<S> {
+    !x.simd_eq(x)
+}
+
+#[inline(always)]
+fn undefined_where<S: Simd>(mask: mask64x8<S>, value: f64x8<S>) -> f64x8<S> {
+    mask.select(f64x8::splat(value.simd, f64::NAN), value)
+}
+
+/// Processors disagree on what `min`, `max` and `pow` make of NaN; here it always propagates.
+#[inline(always)]
+fn strict<S: Simd>(value: f64x8<S>, x: f64x8<S>, y: f64x8<S>) -> f64x8<S> {
+    undefined_where(is_nan(x) | is_nan(y), value)
+}
+
+#[inline(always)]
+fn min<S: Simd>(x: f64x8<S>, y: f64x8<S>) -> f64x8<S> {
+    strict(x.min(y), x, y)
+}
+
+#[inline(always)]
+fn max<S: Simd>(x: f64x8<S>, y: f64x8<S>) -> f64x8<S> {
+    strict(x.max(y), x, y)
+}
+
+#[inline(always)]
+fn flag<S: Simd>(holds: mask64x8<S>, x: f64x8<S>, y: f64x8<S>) -> f64x8<S> {
+    strict(holds.select(f64x8::splat(x.simd, 1.0), f64x8::splat(x.simd, 0.0)), x, y)
+}
+
+#[inline(always)]
+fn power<S: Simd>(x: f64x8<S>, y: f64x8<S>) -> f64x8<S> {
+    // IEEE gives (−∞)^0.5 a value, although every other negative base has none.
+    let has_no_root = x.simd_lt(0.0) & y.abs().simd_gt(y.abs().floor());
+    undefined_where(has_no_root, strict(math::pow(x, y), x, y))
+}
+
+#[inline(always)]
+fn log_sum_exp<S: Simd>(x: f64x8<S>, y: f64x8<S>) -> f64x8<S> {
+    // Two equal infinities are at distance 0, not NaN.
+    let distance = x.simd_eq(y).select(f64x8::splat(x.simd, 0.0), (x - y).abs());
+    max(x, y) + math::log1p_exp(-distance)
+}
