@@ -1,0 +1,39 @@
+//! Quantities computed from each draw, without refitting.
+
+use super::options::is_named;
+use super::{Derived, Options};
+use crate::draws::{Draws, Variable};
+use crate::{Error, Result};
+
+/// Appends the derived quantities, and drops the variables that were read only for their sake.
+pub(super) fn with_derived(draws: Draws, options: &Options) -> Result<Draws> {
+    let total = draws.chains() * draws.draws_per_chain();
+    let (chains, mut variables, context) = draws.into_parts();
+    let mut read = Vec::new();
+    for Derived { name, expression } in &options.derived {
+        if variables.iter().any(|variable| variable.name == *name) {
+            return Err(Error::input(format!(
+                "--expr defines `{name}`, but a variable already has that name; choose another"
+            )));
+        }
+        let names: Vec<&str> = variables.iter().map(|variable| variable.name.as_str()).collect();
+        let (graph, root, inputs) = expression.graph(&names)?;
+        let value = |draw: usize| {
+            let point: Vec<f64> = inputs.iter().map(|&at| variables[at].values[draw]).collect();
+            graph.evaluate(root, &point)[0]
+        };
+        let values = (0..total).map(value).collect();
+        variables.push(Variable { name: name.clone(), values });
+        read.extend(expression.names());
+    }
+    if let Some(selected) = &options.selected {
+        let is_among =
+            |names: &[String], name: &str| names.iter().any(|typed| is_named(typed, name));
+        variables.retain(|Variable { name, .. }| {
+            !is_among(&read, name)
+                || is_among(selected, name)
+                || options.derived.iter().any(|derived| derived.name == *name)
+        });
+    }
+    Draws::new(chains, variables, context)
+}

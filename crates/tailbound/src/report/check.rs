@@ -1,1 +1,0 @@
-//! A check of draws as text.
