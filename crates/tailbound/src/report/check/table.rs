@@ -217,9 +217,6 @@ impl Rows<'_> {
             self.numbers("ess_bulk", |row| whole(row.ess_bulk)),
             self.numbers("ess_tail", |row| whole(row.ess_tail)),
             self.numbers("rhat", |row| or_missing(row.rhat, rhat)),
-            self.numbers("khat", |row| {
-                or_missing(row.pareto_khat, |k| to_place(k, -2, Round::Nearest))
-            }),
         ]);
         // The tail ESS speaks only for the quantiles from 5% to 95%.
         let beyond =
@@ -246,6 +243,9 @@ impl Rows<'_> {
             columns.push(self.column("evidence", Align::Left, |row| row.evidence.to_string()));
         }
         columns.extend([
+            self.numbers("khat", |row| {
+                or_missing(row.pareto_khat, |k| to_place(k, -2, Round::Nearest))
+            }),
             self.numbers("tail index", |row| tail_index(row)[0].clone()),
             self.column("range", Align::Left, |row| tail_index(row)[1].clone()),
             self.column("verdict", Align::Left, |row| verdict(row).into()),
