@@ -31,6 +31,14 @@ pub struct Arguments {
     /// Files or folders of draws; - is standard input
     #[arg(required = true)]
     pub files: Vec<PathBuf>,
+    /// Everything else
+    #[command(flatten)]
+    pub flags: Box<Flags>,
+}
+
+/// The flags of `check`, which also apply to draws that are already in memory
+#[derive(clap::Args)]
+pub struct Flags {
     /// Only these variables; an array's name selects all its elements
     #[arg(short = 'i', long, alias = "include_param", value_name = "NAME,...")]
     variables: Vec<String>,
@@ -142,7 +150,7 @@ fn derived(text: &str) -> Result<Derived> {
     Ok(Derived { expression: ColumnExpression::parse("--expr", formula)?, name })
 }
 
-impl Arguments {
+impl Flags {
     /// What the flags ask of the check.
     ///
     /// # Errors
@@ -179,7 +187,7 @@ impl Arguments {
     /// What a reader has to keep: the selected variables, and those that expressions read.
     ///
     /// # Errors
-    /// As for [`Arguments::options`].
+    /// As for [`Flags::options`].
     pub fn read_options(&self) -> Result<ReadOptions> {
         let Options { selected: mut variables, derived, .. } = self.options()?;
         if let Some(names) = &mut variables {
@@ -201,30 +209,31 @@ impl Arguments {
 /// # Errors
 /// When a flag is not valid, or a file cannot be read as draws.
 pub fn load(arguments: &Arguments) -> Result<Draws> {
-    tailbound_io::read_draws(&arguments.files, &arguments.read_options()?)
+    tailbound_io::read_draws(&arguments.files, &arguments.flags.read_options()?)
 }
 
-/// Checks draws that were read with [`Arguments::read_options`].
+/// Checks draws that were read with [`Flags::read_options`].
 ///
 /// # Errors
 /// When a flag is not valid or does not fit the draws.
-pub fn check(arguments: &Arguments, draws: Draws) -> Result<Check> {
-    check::check(draws, &arguments.options()?)
+pub fn check(flags: &Flags, draws: Draws) -> Result<Check> {
+    check::check(draws, &flags.options()?)
 }
 
 pub(crate) fn execute(arguments: &Arguments, format: Format) -> Result<Status> {
+    let flags = &*arguments.flags;
     // As in stansummary. `-c output_*.csv` would otherwise overwrite the first chain.
-    if let Some(path) = arguments.csv_filename.as_ref().filter(|path| path.exists()) {
+    if let Some(path) = flags.csv_filename.as_ref().filter(|path| path.exists()) {
         let advice = "the file exists, and -c does not overwrite; remove it or choose another name";
         return Err(Error::input(advice).at(path.display()));
     }
-    let result = check(arguments, load(arguments)?)?;
-    if let Some(path) = &arguments.csv_filename {
+    let result = check(flags, load(arguments)?)?;
+    if let Some(path) = &flags.csv_filename {
         tailbound_io::write_file(path, result.sheet().csv())?;
     }
     output::emit(&result, format)?;
     if format == Format::Csv {
         result.notes.iter().for_each(|note| output::remark(&format!("note: {note}")));
     }
-    Ok(arguments.status(&result))
+    Ok(flags.status(&result))
 }

@@ -7,7 +7,6 @@ use crate::{Error, Result};
 
 /// Appends the derived quantities, and drops the variables that were read only for their sake.
 pub(super) fn with_derived(draws: Draws, options: &Options) -> Result<Draws> {
-    let total = draws.chains() * draws.draws_per_chain();
     let (chains, mut variables, context) = draws.into_parts();
     let mut read = Vec::new();
     for Derived { name, expression } in &options.derived {
@@ -16,13 +15,9 @@ pub(super) fn with_derived(draws: Draws, options: &Options) -> Result<Draws> {
                 "--expr defines `{name}`, but a variable already has that name; choose another"
             )));
         }
-        let names: Vec<&str> = variables.iter().map(|variable| variable.name.as_str()).collect();
-        let (graph, root, inputs) = expression.graph(&names)?;
-        let value = |draw: usize| {
-            let point: Vec<f64> = inputs.iter().map(|&at| variables[at].values[draw]).collect();
-            graph.evaluate(root, &point)[0]
-        };
-        let values = (0..total).map(value).collect();
+        let columns: Vec<(&str, &[f64])> =
+            variables.iter().map(|variable| (&*variable.name, &*variable.values)).collect();
+        let values = expression.evaluate(&columns)?;
         variables.push(Variable { name: name.clone(), values });
         read.extend(expression.names());
     }

@@ -143,7 +143,9 @@ impl<'a> Run<'a> {
             series.interval(level)
         };
         if self.efficiency < 1.0 && self.equal_weights() < LEAST_EQUAL_WEIGHTS && !is_constant {
+            summary.warnings.retain(|concern| !matches!(concern, Concern::LowEss(_)));
             summary.warnings.push(Concern::LowEss(self.equal_weights()));
+            [summary.lower, summary.upper] = [f64::NEG_INFINITY, f64::INFINITY].map(Some);
         } else if let Some(interval) = interval {
             self.conclude(interval, &mut summary);
         }

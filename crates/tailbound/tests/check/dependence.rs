@@ -64,8 +64,9 @@ fn the_interval_allows_for_the_tail_of_importance_weights() {
             let row = &run.variables[0];
             (row.mean.unwrap() - truth).abs() < 1.96 * row.mcse_mean.unwrap()
         });
-        let bounded =
-            percent(&runs, |run| run.variables[0].interval.unwrap().half_width().is_finite());
+        let bounded = percent(&runs, |run| {
+            run.variables[0].interval.is_some_and(|it| it.half_width().is_finite())
+        });
         println!(
             "importance weights: covered {coverage:.1}, usual {usual:.1}, bounded {bounded:.1}"
         );
@@ -91,10 +92,10 @@ fn importance_weights_move_the_quantiles_and_the_spread() {
 }
 
 #[test]
-fn one_dominant_weight_gives_no_interval() {
+fn one_dominant_weight_gives_no_bound() {
     let weights = [vec![1.0], vec![1e-9; 999]].concat();
     let result = weighted(Random::new(5).many(1000, Random::normal), Weights::Importance(weights));
-    assert_eq!(result.variables[0].lower, None);
+    assert_eq!(result.variables[0].lower, Some(f64::NEG_INFINITY));
     assert!(result.warnings[0].contains("amount to 1 equal"));
     assert_ne!(result.variables[0].verdict, tailbound::summary::Verdict::LightTails);
 }

@@ -6,7 +6,7 @@ use tailbound::check::{Concern, Constants, Derived, Options, Target, check};
 use tailbound::draws::{Context, Origin, Weights};
 use tailbound::expr::ColumnExpression;
 use tailbound::quantity::{Exponent, SpectralGap, StartRatio};
-use tailbound::report::Report;
+
 use tailbound::summary::Series;
 
 use crate::random::Random;
@@ -120,7 +120,7 @@ fn declared_constants_give_the_theorems_interval() {
     assert_eq!(row.evidence, Evidence::Declared);
     assert!((row.estimate.unwrap() - clipped).abs() < 1e-6 && row.mean.unwrap() > clipped + 2.0);
     assert!((row.upper.unwrap() - clipped - radius).abs() < 1e-6 && covers(row, 2.25));
-    assert!(result.table().contains("not jointly"));
+    assert!(result.advice().concat().contains("not jointly"));
 }
 
 #[test]
@@ -128,8 +128,8 @@ fn the_burn_in_is_left_out_of_a_guaranteed_estimate() {
     let mut values = Random::new(7).autoregression((2, 2000), 0.5);
     values[..20].fill(500.0);
     let row = checked(2, vec![values.clone()], &declaring(1.0, 0.5, 1e30)).variables.remove(0);
-    // The start is forgotten once D λⁿ / 2 is well below the failure probability.
-    assert!((100.0..130.0).contains(&row.guarantee.unwrap().burn_in));
+    // The start is forgotten once 2 chains × √D λⁿ / 2 is well below 0.05, so after n = 55.
+    assert!((55.0..70.0).contains(&row.guarantee.unwrap().burn_in));
     assert!(row.estimate.unwrap().abs() < 0.15 && row.mean > Some(2.0));
     let error = check(draws(2, vec![values], Context::default()), &declaring(1.0, 0.001, 1e30))
         .unwrap_err();

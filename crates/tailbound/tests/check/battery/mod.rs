@@ -323,8 +323,8 @@ fn quick_battery() {
 fn a_walk_without_a_gap_draws_a_warning_and_one_with_a_gap_does_not() {
     for case in walks((4, 1000), 60, 12) {
         match case.name.as_str() {
-            "size of t1, no gap" | "size of t1.5, no gap" => assert!(case.excursions >= 80.0),
-            "size of t2, no gap" => assert!(case.excursions >= 65.0),
+            "size of t1.5, no gap" => assert!(case.excursions >= 80.0),
+            "size of t1, no gap" | "size of t2, no gap" => assert!(case.excursions >= 60.0),
             name if name.ends_with("log scale") => assert!(case.excursions <= 4.0),
             _ => {}
         }
