@@ -112,6 +112,7 @@ fn counts_up(values: impl Iterator<Item = f64> + Clone) -> bool {
 
 fn from_text(source: Source, limit: usize) -> Result<Matrix> {
     let mut text = Text::open(source, false)?;
+    text.layout.dialect.fractions = true;
     // A row and a column may yet turn out to be labels.
     let width = text.layout.width;
     let admit = |rows: usize| check_size((rows - 1).max(1), width.max(2) - 1, limit);

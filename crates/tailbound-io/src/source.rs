@@ -1,8 +1,10 @@
 //! Opening a file or standard input, through gzip if need be, and telling its format.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, sync_channel};
 
 use flate2::read::MultiGzDecoder;
 use tailbound::{Error, Result};
@@ -33,10 +35,12 @@ const UNREAD: [(&[u8], &str); 11] = [
     (b"BZh91AY", "this is compressed with bzip2; decompress it, or use gzip"),
 ];
 
+pub(crate) type Stream = Box<dyn Read + Send + Sync>;
+
 /// An open input, positioned at its first byte.
 pub(crate) struct Source {
     pub kind: Kind,
-    pub reader: Box<dyn Read + Send + Sync>,
+    pub reader: Stream,
     /// The length of an uncompressed regular file.
     pub length: Option<u64>,
 }
@@ -44,7 +48,7 @@ pub(crate) struct Source {
 impl Source {
     /// Opens `path`; `-` is standard input.
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let (reader, mut length): (Box<dyn Read + Send + Sync>, _) = if path == Path::new("-") {
+        let (reader, mut length): (Stream, _) = if path == Path::new("-") {
             (Box::new(io::stdin()), None)
         } else {
             let file = File::open(path).map_err(unreadable)?;
@@ -53,7 +57,7 @@ impl Source {
         };
         let (mut start, mut reader) = peek(reader)?;
         if start.starts_with(b"\x1f\x8b") {
-            (start, reader) = peek(Box::new(MultiGzDecoder::new(reader)))?;
+            (start, reader) = peek(ahead(MultiGzDecoder::new(reader)))?;
             length = None;
         }
         if let Some((_, advice)) = UNREAD.iter().find(|(magic, _)| start.starts_with(magic)) {
@@ -94,7 +98,43 @@ impl OnDisk {
     }
 }
 
-fn peek(mut reader: Box<dyn Read + Send + Sync>) -> Result<(Vec<u8>, Box<dyn Read + Send + Sync>)> {
+/// Bytes that another thread reads, so that inflating overlaps with parsing.
+struct Ahead {
+    pieces: Mutex<Receiver<io::Result<Vec<u8>>>>,
+    current: Cursor<Vec<u8>>,
+}
+
+fn ahead(mut reader: impl Read + Send + Sync + 'static) -> Stream {
+    const PIECE: usize = 1 << 18;
+    if rayon::current_num_threads() == 1 {
+        return Box::new(reader);
+    }
+    let (sender, pieces) = sync_channel(16);
+    // The thread ends with the stream, or when nobody wants more.
+    std::thread::spawn(move || {
+        let mut more = true;
+        while more {
+            let mut piece = Vec::with_capacity(PIECE);
+            let read = reader.by_ref().take(PIECE as u64).read_to_end(&mut piece);
+            more = matches!(read, Ok(PIECE));
+            more &= sender.send(read.map(|_| piece)).is_ok();
+        }
+    });
+    Box::new(Ahead { pieces: Mutex::new(pieces), current: Cursor::default() })
+}
+
+impl Read for Ahead {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.current.fill_buf()?.is_empty()
+            && let Ok(Ok(piece)) = self.pieces.get_mut().map(|pieces| pieces.recv())
+        {
+            self.current = Cursor::new(piece?);
+        }
+        self.current.read(buffer)
+    }
+}
+
+fn peek(mut reader: Stream) -> Result<(Vec<u8>, Stream)> {
     let mut start = Vec::new();
     reader.by_ref().take(14).read_to_end(&mut start).map_err(unreadable)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(reader))))

@@ -7,7 +7,7 @@ use crate::names::quote;
 use crate::source::{Source, damaged};
 use crate::text::{Cell, Dialect, Lines};
 
-const DIALECT: Dialect = Dialect { separator: b' ', decimal_comma: false };
+const DIALECT: Dialect = Dialect::new(b' ');
 
 /// A matrix that is being filled.
 struct Filling {

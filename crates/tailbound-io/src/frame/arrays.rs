@@ -93,7 +93,7 @@ impl Frame<'_> {
             let array = &arrays[position];
             let sizes: Vec<usize> = placement.own.iter().map(|&axis| array.shape[axis]).collect();
             let size = sizes.iter().fold(1_usize, |size, &axis| size.saturating_mul(axis));
-            let (base, role) = self.role_of(array, sizes.is_empty());
+            let (base, role) = self.role_of(array, sizes.is_empty(), arrays.len() == 1);
             if size > 1 && !self.selection.may_want(&base, role == Role::Variable) {
                 continue;
             }
@@ -156,7 +156,7 @@ impl Frame<'_> {
     }
 
     /// The name of an array's columns, and what they are for.
-    fn role_of(&self, array: &Array, is_scalar: bool) -> (String, Role) {
+    fn role_of(&self, array: &Array, is_scalar: bool, is_alone: bool) -> (String, Role) {
         // In a model's own group, `weight` is a parameter.
         let weight = roles::weight(&array.name, self.options).filter(|&role| {
             role != Role::Weight(None)
@@ -165,6 +165,7 @@ impl Frame<'_> {
                 || self.options.weights != WeightColumn::Customary
         });
         let role = match (weight, &*array.name) {
+            _ if is_alone => Role::Variable,
             (Some(role), _) if is_scalar => role,
             _ if array.is_statistic => {
                 let role = if is_scalar { roles::statistic(&array.name) } else { Role::Unused };

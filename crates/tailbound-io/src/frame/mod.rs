@@ -353,7 +353,15 @@ impl<'a> Frame<'a> {
                     )));
                 }
                 _ if cells.is_text() || is_blank => {
-                    left_out.extend(cells.is_text().then(|| column.name.clone()));
+                    match &cells.first_text {
+                        Some((_, text)) if is_dressed_number(text) => self.context.warnings.push(format!(
+                            "{} was left out: it holds text such as {}. Write it as plain numbers.",
+                            quote(&column.name),
+                            quote(text)
+                        )),
+                        Some(_) => left_out.push(column.name.clone()),
+                        None => {}
+                    }
                     column.named = false;
                     Role::Unused
                 }
@@ -395,4 +403,12 @@ impl<'a> Frame<'a> {
                 Column { name: String::new(), role: Role::Saturated, named: false };
         }
     }
+}
+
+/// Whether text is a number with something around it, as in `(1.5)`, `12%` or `1+2i`.
+fn is_dressed_number(text: &str) -> bool {
+    let is_date = text.matches(['-', '/', ':']).count() > 1;
+    2 * text.matches(char::is_numeric).count() >= text.chars().count()
+        && !is_date
+        && !text.starts_with(char::is_alphabetic)
 }

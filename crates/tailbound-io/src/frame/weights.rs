@@ -17,13 +17,14 @@ impl Frame<'_> {
         let mut found = Vec::new();
         for slot in 0..self.columns.len() {
             let Role::Weight(kind) = self.columns[slot].role else { continue };
-            if kind.is_none() && !stated && self.cells[slot].values.iter().any(|&value| value < 0.0)
-            {
+            // A few negative values are faulty weights, and many are a variable.
+            let values = &self.cells[slot].values;
+            let negatives = values.iter().filter(|&&value| value < 0.0).count();
+            if kind.is_none() && !stated && negatives > 1 + values.len() / 20 {
                 self.columns[slot].role = Role::Variable;
                 let name = quote(&self.columns[slot].name);
-                self.warn(format!(
-                    "{name} has negative values, so it was read as a variable and not as weights; \
-                     --weights none says so."
+                self.note(format!(
+                    "{name} is often negative, so it was read as a variable, not as weights."
                 ));
             } else {
                 found.push((slot, kind));
@@ -65,7 +66,11 @@ impl Frame<'_> {
             )));
         }
         if guessed {
-            self.note(format!("If {name} is a variable and not the weights, give --weights none."));
+            self.warn(format!(
+                "{name} was taken for weights because of its name. Confirm that with --weights \
+                 {}, or give --weights none if it is a variable.",
+                self.columns[slot].name
+            ));
         }
         Ok(Some((slot, kind)))
     }

@@ -18,9 +18,15 @@ pub(crate) struct Dialect {
     /// A space stands for any run of spaces and tabs.
     pub separator: u8,
     pub decimal_comma: bool,
+    /// Whether `1/3` is a number.
+    pub fractions: bool,
 }
 
 impl Dialect {
+    pub(crate) const fn new(separator: u8) -> Self {
+        Self { separator, decimal_comma: false, fractions: false }
+    }
+
     /// The position of the first byte at or after `at` that is not padding.
     #[inline]
     pub(super) fn skip_padding(self, line: &[u8], mut at: usize) -> usize {
@@ -64,8 +70,8 @@ impl Dialect {
 
     /// Reads a cell that has lost its padding and quotes.
     pub(crate) fn read(self, cell: &[u8]) -> Cell {
-        let (mark, foreign) = if self.decimal_comma { (b',', b'.') } else { (b'.', b',') };
-        if cell.contains(&foreign) && cell != b"." {
+        let mark = if self.decimal_comma { b',' } else { b'.' };
+        if self.decimal_comma && may_be_thousands(cell) && cell.contains(&b'.') {
             return Cell::Text;
         }
         let mut buffer = [0; 64];
@@ -87,6 +93,15 @@ impl Dialect {
         if let Ok(number) = fast_float2::parse::<f64, _>(plain) {
             return Cell::Number(sign * number);
         }
+        if self.fractions
+            && let Some(at) = memchr(b'/', plain)
+            && let (Ok(above), Ok(below)) = (
+                fast_float2::parse::<f64, _>(&plain[..at]),
+                fast_float2::parse::<f64, _>(&plain[at + 1..]),
+            )
+        {
+            return Cell::Number(sign * above / below);
+        }
         let is =
             |words: &[&str]| words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()));
         if is(&["", "NA", "N/A", "#N/A", "<NA>", "null", "None", "missing", ".", "-nan(ind)"]) {
@@ -99,6 +114,13 @@ impl Dialect {
             Cell::Text
         }
     }
+}
+
+/// Whether a number's one mark, as in `1,234` or `1.234`, stands where thousands are marked.
+pub(super) fn may_be_thousands(cell: &[u8]) -> bool {
+    let digits = cell.strip_prefix(b"-").unwrap_or(cell);
+    matches!(digits, [b'1'..=b'9', .., b',' | b'.', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'])
+        && digits.len() <= 7
 }
 
 /// The position of the quote that closes the one at `open`; a doubled quote closes nothing.

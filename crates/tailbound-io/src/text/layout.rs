@@ -1,8 +1,10 @@
 //! Works out a table's separator, decimal mark and header from its first lines.
 
+use std::collections::HashSet;
+
 use tailbound::{Error, Result};
 
-use super::cell::{Cell, Dialect, text};
+use super::cell::{Cell, Dialect, may_be_thousands, text};
 use super::lines::{Line, Lines};
 use crate::names::quote;
 
@@ -41,7 +43,7 @@ pub(super) fn detect(block: &Lines, numbered: bool) -> Result<Layout> {
         .collect();
     let lines: Vec<&[u8]> = sample.iter().map(|(_, line)| block.bytes(line)).collect();
     let separator = separator(&lines);
-    let mut dialect = Dialect { separator, decimal_comma: false };
+    let mut dialect = Dialect::new(separator);
     let rows: Vec<Row> = lines.iter().map(|line| dialect.split(line).collect()).collect();
     let (header, first, mut width) = find_header(&rows, numbered, separator);
     dialect.decimal_comma = has_decimal_comma(&rows[first..], &sample[first..], separator)?;
@@ -67,14 +69,16 @@ pub(super) fn detect(block: &Lines, numbered: bool) -> Result<Layout> {
         }
         width = names.len();
     }
-    let titles = header.unwrap_or(first);
+    let titles = first - usize::from(header.is_some());
+    let body = if header.is_some() { sample[first - 1].0 + 1 } else { start };
     let header = header.map(|at| sample[at].0);
-    Ok(Layout { dialect, names, width, titles, header, body: header.map_or(start, |at| at + 1) })
+    Ok(Layout { dialect, names, width, titles, header, body })
 }
 
 /// What a cell holds under whichever decimal mark suits it.
 fn either_mark(cell: &[u8]) -> Cell {
-    Dialect { separator: b';', decimal_comma: cell.contains(&b',') }.read(cell)
+    Dialect { decimal_comma: cell.contains(&b','), fractions: true, ..Dialect::new(b';') }
+        .read(cell)
 }
 
 fn is_number(cell: &[u8]) -> bool {
@@ -89,7 +93,7 @@ fn separator(lines: &[&[u8]]) -> u8 {
     let later = &lines[(lines.len() / 2).max(lines.len().saturating_sub(8))..];
     let mut best = (-1.0, b',');
     for separator in *b"\t;,| " {
-        let dialect = Dialect { separator, decimal_comma: false };
+        let dialect = Dialect::new(separator);
         let holding = later.iter().filter(|line| line.contains(&separator)).count();
         if separator != b' ' && 2 * holding < later.len().max(1) {
             continue;
@@ -106,7 +110,7 @@ fn separator(lines: &[&[u8]]) -> u8 {
         }
     }
     // In a single column, a space belongs to the name.
-    let spaces = Dialect { separator: b' ', decimal_comma: false };
+    let spaces = Dialect::new(b' ');
     let single = later.iter().all(|line| spaces.split(line).nth(1).is_none());
     if best.1 == b' ' && single { b';' } else { best.1 }
 }
@@ -141,6 +145,20 @@ fn counts_up(row: &[&[u8]]) -> bool {
         && numbers.iter().zip(from..).all(|(cell, count)| **cell == count.to_string().as_bytes())
 }
 
+/// Whether a row could name `width` columns: distinct words, though the first may be empty.
+fn is_names(row: &Row, width: usize) -> bool {
+    let is_word = |cell: &&[u8]| {
+        let is_unit =
+            cell.starts_with(b"[") || (cell.starts_with(b"(") && !cell.starts_with(b"('"));
+        cell.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+            && !is_unit
+            && !is_number(cell)
+    };
+    filled_width(row) == width
+        && row[..width].iter().skip(usize::from(row[0].is_empty())).all(is_word)
+        && row[..width].iter().collect::<HashSet<_>>().len() == width
+}
+
 /// The header's position, the first row's, and the rows' width.
 fn find_header(rows: &[Row], numbered: bool, separator: u8) -> (Option<usize>, usize, usize) {
     let with_numbers: Vec<&Row> =
@@ -166,20 +184,32 @@ fn find_header(rows: &[Row], numbered: bool, separator: u8) -> (Option<usize>, u
             filled_width(row) > 1 || either_mark(row[0]) != Cell::Text
         }
     };
-    let mut first = rows.iter().position(is_data).unwrap_or(rows.len());
+    // Above the header, lines such as `Seed,7` can look like rows.
+    let mut wordy_start = rows.iter().take_while(|row| row[0].is_empty() || !is_number(row[0]));
+    let top = wordy_start.position(|row| is_names(row, width)).unwrap_or(0);
+    let mut first = rows[top..].iter().position(is_data).map_or(rows.len(), |at| top + at);
 
     // Rows that are short or hold a slip of the pen are still rows, and are reported as such.
     let is_wordy = |row: &Row| {
         let words = row.iter().filter(|cell| either_mark(cell) == Cell::Text).count();
         words > 0 && (words == filled_width(row) || texts(row) > 0)
     };
-    let is_names = |row: &Row| filled_width(row) >= width && !row.iter().any(|c| is_number(c));
     let mut above = rows[..first].iter().rposition(is_wordy);
     if let Some(at @ 1..) = above
-        && is_names(&rows[at - 1])
-        && rows[at].iter().any(|cell| is_number(cell))
+        && is_names(&rows[at - 1], width)
     {
-        above = Some(at - 1);
+        let is_slip = |cell: &&[u8]| {
+            let last_word = cell.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+            cell.starts_with(b"#") || (last_word.contains(&b'.') && is_number(last_word))
+        };
+        if rows[at].iter().any(|cell| is_number(cell))
+            || (width == 1 && rows[at].iter().any(is_slip))
+        {
+            above = Some(at - 1);
+        } else if !is_names(&rows[at], width) {
+            // The lower line gives units.
+            return (Some(at - 1), at + 1, width);
+        }
     }
     if let Some(at) = above {
         let named = filled_width(&rows[at]);
@@ -243,18 +273,17 @@ fn has_decimal_comma(rows: &[Row], lines: &[(usize, &Line)], separator: u8) -> R
     };
     let Some((line, comma)) = marked(b',').next() else { return Ok(false) };
     let comma = quote(&text(comma));
-    if let Some((other, point)) = marked(b'.').next() {
+    let is_doubtful = marked(b',').all(|(_, cell)| may_be_thousands(cell));
+    if let Some((other, point)) =
+        marked(b'.').find(|(_, cell)| is_doubtful || may_be_thousands(cell))
+    {
         return Err(Error::input(format!(
             "line {line} has {comma} but line {other} has {}; use one decimal mark throughout, and \
              no thousands separators",
             quote(&text(point))
         )));
     }
-    let may_be_thousands = |cell: &[u8]| {
-        let digits = cell.strip_prefix(b"-").unwrap_or(cell);
-        (5..=7).contains(&digits.len()) && digits[digits.len() - 4] == b',' && digits[0] != b'0'
-    };
-    if separator != b';' && marked(b',').all(|(_, cell)| may_be_thousands(cell)) {
+    if is_doubtful && separator != b';' {
         return Err(Error::input(format!(
             "line {line}: the comma in {comma} could mark decimals or thousands; save the table \
              with decimal points and no thousands separators"

@@ -8,7 +8,7 @@ use memchr::{memchr, memchr2, memchr3};
 use tailbound::{Error, Result};
 
 use super::cell::closing_quote;
-use crate::source::{Source, unreadable};
+use crate::source::{Source, Stream, unreadable};
 
 /// Bytes read at a time: enough to share among threads, and few enough to stay in cache.
 const BLOCK: usize = 2 << 20;
@@ -26,7 +26,7 @@ pub(crate) struct Line {
 
 /// The current block of a stream.
 pub(crate) struct Lines {
-    reader: Box<dyn Read + Send + Sync>,
+    reader: Stream,
     bytes: Vec<u8>,
     /// Where the bytes that are not yet in a line start, and the number of that line.
     rest: (usize, usize),

@@ -126,11 +126,28 @@ impl Text {
         };
         let rows = lines[start..].iter().take_while(is_row).count();
         self.next += rows.max(1);
+        if rows > 0 && self.block.finished {
+            self.refuse_summary(&lines[self.next - 1])?;
+        }
         Ok(Some(match rows {
             0 if lines[start].is_comment => Item::Comment(comment(self.block.bytes(&lines[start]))),
             0 => Item::Header,
             _ => Item::Rows(start..self.next),
         }))
+    }
+
+    /// A spreadsheet's last row may sum up the others, and would pass for one of them.
+    fn refuse_summary(&self, line: &Line) -> Result<()> {
+        const LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
+        let mut cells = self.layout.dialect.split(self.block.bytes(line));
+        let label = cell::text(cells.find(|cell| !cell.is_empty()).unwrap_or_default());
+        if LABELS.contains(&label.to_lowercase().trim_end_matches(':')) {
+            return Err(Error::input(format!(
+                "line {}: the row `{label}` seems to sum up the others; remove it",
+                line.number
+            )));
+        }
+        Ok(())
     }
 
     /// The number of the file's last line, if it ends `rows` and its writer stopped partway.
