@@ -248,7 +248,8 @@ impl<'a> Run<'a> {
         summary.upper = Some(interval.upper);
         summary.verdict = interval.verdict;
         summary.tail_index = Some(index.estimate);
-        summary.tail_index_lower = Some(index.lower);
+        summary.tail_index_lower =
+            Some(if summary.tail_index_declared { index.estimate } else { index.lower });
         summary.tail_index_upper = Some(index.upper);
         summary.interval = Some(interval);
         summary.warnings.extend(match interval.verdict {

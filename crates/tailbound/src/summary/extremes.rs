@@ -7,7 +7,7 @@ use super::{Series, pareto};
 const LEAST_VISITS: f64 = 10.0;
 /// Standard errors by which a higher threshold overrules a lower one.
 const CONFLICT: f64 = 4.0;
-/// The same, when it finds a tail that is already heavy to be heavier still.
+/// The same, when a nearby one finds a tail that is already heavy to be heavier still.
 const HEAVY_CONFLICT: f64 = 2.5;
 /// The shape from which [`HEAVY_CONFLICT`] applies.
 const HEAVY_SHAPE: f64 = 0.4;
@@ -108,7 +108,10 @@ impl<'a> Extremes<'a> {
             count = self.exceedances(count / 2);
         }
         let agrees = |fit: &Tail, higher: &Tail| {
-            let conflict = if fit.shape > HEAVY_SHAPE { HEAVY_CONFLICT } else { CONFLICT };
+            // A long run has many thresholds, and the highest would often pass the lower bar by chance.
+            let is_near = 10.0 * higher.visits > fit.visits;
+            let conflict =
+                if fit.shape > HEAVY_SHAPE && is_near { HEAVY_CONFLICT } else { CONFLICT };
             // "Heavier" is a contradiction only if it means a power law.
             higher.shape_at(-conflict) <= fit.shape.max(0.0)
                 && fit.shape <= higher.shape_at(CONFLICT)
@@ -128,7 +131,7 @@ impl<'a> Extremes<'a> {
         // The fits are nested, so the variance of their difference is the difference of variances.
         let error = (1.0 / fit.visits - 1.0 / deep.visits).sqrt();
         let lighter_by = (fit.shape.ln_1p() - deep.shape.ln_1p()) / error;
-        (-2.0..1.5).contains(&lighter_by).then_some(deep)
+        (-3.0..1.5).contains(&lighter_by).then_some(deep)
     }
 
     /// Whether the chain crawls in the far tail, the mark of a sampler without a spectral gap.

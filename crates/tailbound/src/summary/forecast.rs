@@ -50,7 +50,7 @@ impl Tail {
 
     /// The fit if its shape is off by `errors` standard errors; a known shape stays.
     fn shifted(self, errors: f64) -> Self {
-        if self.most_shape == self.least_shape {
+        if self.shape == self.least_shape {
             return self;
         }
         let shape = self.shape_at(errors);

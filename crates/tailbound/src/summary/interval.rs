@@ -5,7 +5,7 @@
 
 use serde::Serialize;
 
-use super::extremes::Extremes;
+use super::extremes::{Extremes, tail_size};
 use super::{Series, Tail};
 use crate::numeric::normal_quantile;
 
@@ -141,12 +141,14 @@ impl Series<'_> {
     /// Fits each side, and then borrows draws from wherever the law's form allows.
     fn fit_tails(&self, sides: &[Extremes; 2], z: f64) -> [Tail; 2] {
         let fits = sides.each_ref().map(|side| side.fit().with_range(z));
+        let with_deep_range = |deep: Tail| deep.with_range(DEEP_CAUTION * z);
         // Two heavy tails are fitted together as well. Distances from the median show a weight
         // that grows with height, as in a ratio whose denominator nears zero, sooner than a side.
         if fits.iter().all(|fit| fit.shape > 0.3) {
             let folded = Extremes::folded(self);
             if (0.2..=0.8).contains(&folded.share_above()) {
                 let pooled = folded.fit().with_range(z);
+                let pooled = folded.deepen(&pooled).map_or(pooled, with_deep_range);
                 return fits.map(|fit| Tail {
                     least_shape: fit.least_shape.max(pooled.least_shape),
                     most_shape: fit.shape_at(POOLED_CAUTION * z).max(pooled.most_shape),
@@ -154,14 +156,27 @@ impl Series<'_> {
                 });
             }
         }
-        // A lopsided law is all tail well before its top fifth; one with a bell-shaped body is not.
+        // A law about as lopsided as a generalised Pareto one is all tail well before its top fifth.
+        // A deeper fit would be too light for a bell-shaped body, and too heavy for a body that
+        // piles up at its edge, as a log-normal one does.
+        let share = tail_size(self.values.len() as f64) / self.values.len() as f64;
         [0, 1].map(|side| {
-            let is_lopsided = sides[1 - side].start() < 0.45 * sides[side].start();
+            let balance = sides[1 - side].start() / sides[side].start();
+            let most = pareto_balance(0.14, share);
+            let deep = (balance < most && fits[side].shape > 0.25)
+                .then(|| sides[side].deepen(&fits[side]));
             let deep =
-                (is_lopsided && fits[side].shape > 0.25).then(|| sides[side].deepen(&fits[side]));
-            deep.flatten().map_or(fits[side], |deep| deep.with_range(DEEP_CAUTION * z))
+                deep.flatten().filter(|deep| balance > 0.85 * pareto_balance(deep.shape, share));
+            deep.map_or(fits[side], with_deep_range)
         })
     }
+}
+
+/// For a generalised Pareto law, the distance from the median down to the quantile at `share`, over
+/// that up to the quantile at 1 − `share`.
+fn pareto_balance(shape: f64, share: f64) -> f64 {
+    let quantile = |above: f64| above.powf(-shape);
+    (quantile(0.5) - quantile(1.0 - share)) / (quantile(share) - quantile(0.5))
 }
 
 impl MeanInterval {
@@ -216,7 +231,9 @@ impl MeanInterval {
             if tail.shape < other.shape && tail.most_shape < known {
                 return tail;
             }
-            let mut tail = Tail { least_shape: known, most_shape: known, ..tail.with_shape(known) };
+            // A tail may be heavier at these heights than in the limit, as one with a log factor is.
+            let most_shape = tail.shape_at(-1.0).clamp(known, known.midpoint(1.0));
+            let mut tail = Tail { least_shape: known, most_shape, ..tail.with_shape(known) };
             tail.scale *= (self.z * ((1.0 + 2.0 * known) / tail.visits.max(1.0)).sqrt()).exp();
             tail
         };
