@@ -29,6 +29,8 @@ pub enum Concern {
     LongExcursions,
     /// The tail index is below 2.
     InfiniteVariance,
+    /// The interval is unbounded for want of draws: they allow both light tails and no mean.
+    Unresolved,
     /// Some chains have no draw beyond a percentile, by more than chance.
     UnreachedTail {
         /// The percentile.
@@ -57,6 +59,7 @@ impl Concern {
                 "Long tail excursions suggest that the sampler has no spectral gap"
             }
             Self::InfiniteVariance => "The variance appears infinite",
+            Self::Unresolved => "Too few effective draws to rule out a tail that has no mean",
             Self::UnreachedTail { .. } => "Some chains never reached a tail",
             Self::LowEss(_) => "The effective sample size is low",
         }
@@ -105,8 +108,9 @@ impl Concern {
             Self::MeanMayNotExist => (6, index),
             Self::LongExcursions => (7, index),
             Self::InfiniteVariance => (8, index),
-            Self::UnreachedTail { .. } => (9, 0.0),
-            Self::LowEss(ess) => (10, ess),
+            Self::Unresolved => (9, index),
+            Self::UnreachedTail { .. } => (10, 0.0),
+            Self::LowEss(ess) => (11, ess),
         }
     }
 }

@@ -5,7 +5,7 @@ use super::{Concern, Constants, Options, Summary};
 use crate::bound::Tail;
 use crate::draws::{Draws, Origin};
 use crate::plan::{Criterion, Goal, Groups, Plan, Problem};
-use crate::summary::{NormalScores, Series};
+use crate::summary::{NormalScores, Series, Verdict};
 use crate::{Error, Evidence, Result};
 
 /// The chance that one test calls a true norm contradicted.
@@ -83,9 +83,22 @@ impl<'a> Guarantees<'a> {
         summary.upper = Some((estimate + error).next_up());
         summary.evidence = Evidence::Declared;
         summary.guarantee = Some(norm.plan);
-        // A finite norm settles that the mean exists, and the burn-in has dealt with the start.
-        (summary.warnings)
-            .retain(|concern| !matches!(concern, Concern::MeanMayNotExist | Concern::Transient(_)));
+        // A finite norm settles that the mean exists, so the tails need no warning unless they look
+        // heavier than it allows. A start needs none if the burn-in covers it.
+        let order = self.constants.exponent.get();
+        let is_heavier = summary.interval.is_some_and(|seen| seen.contradicts_tail_index(order));
+        summary.warnings.retain(|concern| match *concern {
+            Concern::MeanMayNotExist | Concern::InfiniteVariance | Concern::Unresolved => {
+                is_heavier
+            }
+            Concern::Transient(discard) => discard as f64 > 2.0 * norm.plan.burn_in,
+            _ => true,
+        });
+        if summary.verdict == Verdict::MeanMayNotExist && !is_heavier {
+            let is_heavy = summary.tail_index_upper.is_some_and(|index| index < 2.0);
+            summary.verdict =
+                if is_heavy { Verdict::InfiniteVariance } else { Verdict::Borderline };
+        }
         if let Some(target) = self.options.target {
             let target = target.half_width(estimate);
             let problem = Problem { groups: Groups::Exactly(1), ..norm.problem.clone() };

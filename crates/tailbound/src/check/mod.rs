@@ -31,6 +31,7 @@ pub use concern::{Concern, Finding};
 pub use options::{Constants, Derived, Discard, Options, Target};
 pub use outcome::{Check, Percentile, Summary};
 pub use sampler::SamplerStatistics;
+pub(crate) use variable::LIGHT_INDEX;
 
 use crate::Result;
 use crate::draws::Draws;

@@ -10,6 +10,8 @@ use crate::{Error, Result};
 /// The thresholds of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021).
 const MOST_RHAT: f64 = 1.01;
 const LEAST_ESS_PER_CHAIN: f64 = 100.0;
+/// A range of tail indices that runs from 1 to beyond this says nothing about the tail.
+pub(crate) const LIGHT_INDEX: f64 = 4.0;
 /// Weights that amount to fewer equal ones than this leave nothing to estimate an error from.
 const LEAST_EQUAL_WEIGHTS: f64 = 10.0;
 
@@ -253,6 +255,7 @@ impl<'a> Run<'a> {
         summary.tail_index_upper = Some(index.upper);
         summary.interval = Some(interval);
         summary.warnings.extend(match interval.verdict {
+            Verdict::MeanMayNotExist if index.upper > LIGHT_INDEX => Some(Concern::Unresolved),
             Verdict::MeanMayNotExist => Some(Concern::MeanMayNotExist),
             // A user who declares the index needs no warning of it.
             Verdict::InfiniteVariance if !summary.tail_index_declared => {
@@ -260,7 +263,11 @@ impl<'a> Run<'a> {
             }
             _ => None,
         });
-        summary.warnings.extend(interval.has_long_excursions.then_some(Concern::LongExcursions));
+        // The way in from a distant start looks like one long excursion.
+        let has_transient = summary.warnings.iter().any(|it| matches!(it, Concern::Transient(_)));
+        if interval.has_long_excursions && !has_transient {
+            summary.warnings.push(Concern::LongExcursions);
+        }
         if let Some(target) = self.options.target {
             let mut forecast = interval.draws_needed(target.half_width(interval.mean));
             if matches!(target, Target::Relative(_))

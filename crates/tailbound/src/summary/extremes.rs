@@ -86,6 +86,15 @@ impl<'a> Extremes<'a> {
         self.heights.len() - self.heights.partition_point(|&height| height <= level)
     }
 
+    /// The effective number of separate stays among the outermost `count` draws. One long run of
+    /// rejections just above a threshold would otherwise pass for the peak of a very heavy law.
+    fn stays(&self, count: usize) -> f64 {
+        let positions = &self.positions[self.positions.len() - count..];
+        let value = |at: &u32| self.series.values[*at as usize];
+        let stays = positions.chunk_by(|a, b| a.abs_diff(*b) == 1 && value(a) == value(b));
+        (count as f64).powi(2) / stays.map(|stay| (stay.len() as f64).powi(2)).sum::<f64>()
+    }
+
     fn fit_outermost(&self, count: usize, time: f64) -> Tail {
         let above = &self.heights[self.heights.len() - count..];
         // Half a step below the first exceedance: right for counts, and it skips empty gaps.
@@ -104,7 +113,9 @@ impl<'a> Extremes<'a> {
         let time = self.draws_per_visit();
         let mut fits = Vec::new();
         while fits.is_empty() || count as f64 >= LEAST_VISITS * time {
-            fits.push(self.fit_outermost(count, time));
+            if fits.is_empty() || self.stays(count) >= LEAST_VISITS {
+                fits.push(self.fit_outermost(count, time));
+            }
             count = self.exceedances(count / 2);
         }
         let agrees = |fit: &Tail, higher: &Tail| {

@@ -210,7 +210,8 @@ impl<'a> Series<'a> {
     }
 }
 
-/// The values in ascending order, and the position of each. NaN goes to an end.
+/// The values in ascending order, and the position of each. Ties keep their order in time, and NaN
+/// goes to an end.
 ///
 /// Integers sort fastest, so each key holds a value's leading bits and then its position. Values
 /// that agree in those bits are put in order afterwards.
@@ -228,7 +229,7 @@ fn sort(values: &[f64]) -> (Vec<f64>, Vec<u32>) {
         .collect();
     keys.sort_unstable();
     for run in keys.chunk_by_mut(|a, b| a ^ b <= mask).filter(|run| run.len() > 1) {
-        run.sort_unstable_by_key(|&key| ordered(value_of(key)));
+        run.sort_unstable_by_key(|&key| (ordered(value_of(key)), key));
     }
     let order = keys.iter().map(|key| (key & mask) as u32).collect();
     (keys.into_iter().map(value_of).collect(), order)

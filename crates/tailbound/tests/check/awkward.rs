@@ -256,3 +256,14 @@ proptest! {
         prop_assert!(close(mapped.lower, 7.0 - 3.0 * plain.upper) && close(mapped.upper, 7.0 - 3.0 * plain.lower));
     }
 }
+
+#[test]
+fn one_long_stay_in_a_light_tail_is_not_a_heavy_tail() {
+    let values = normals(40_000, 13);
+    for rank in 20..50 {
+        let mut stuck = values.clone();
+        stuck[..30].fill(crate::quantile(values.iter().copied(), 1.0 - f64::from(rank) / 4e4));
+        let interval = Series::new(&stuck, 4).unwrap().interval(0.95).unwrap();
+        assert_eq!(interval.verdict, Verdict::LightTails, "{rank}");
+    }
+}

@@ -32,11 +32,7 @@ fn the_forecast_for_a_slow_chain_brackets_the_closed_form() {
     assert!((0.6..1.7).contains(&(typical / exact)), "{typical} against {exact}");
     let brackets = |[fewest, most]: [f64; 2]| fewest <= exact && exact <= most;
     assert!(percent(&result.variables, |row| brackets(row.draws_needed_range.unwrap())) >= 80.0);
-    let advice = result.advice().concat();
-    assert!(advice.contains("more. This assumes") || advice.contains("no feasible run"));
-    let one =
-        checked(4, vec![random.autoregression((4, 1000), 0.99)], &aiming(Target::Absolute(0.02)));
-    assert!(one.advice().concat().contains("more. This assumes"));
+    assert!(result.advice().concat().contains("more. This assumes"));
 }
 
 /// Forty pilots of 4000 draws forecast the half-width that 100,000 give. The usual square-root

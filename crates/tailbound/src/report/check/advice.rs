@@ -1,7 +1,7 @@
 //! The closing sentences: which variables need attention, worst first, and what to do.
 
 use super::table::{draws_needed, tail_index};
-use crate::check::{Check, Concern, Finding, Summary, some_of};
+use crate::check::{Check, Concern, Finding, LIGHT_INDEX, Summary, some_of};
 use crate::report::number::{Round, count, significant};
 use crate::summary::Verdict;
 
@@ -25,6 +25,7 @@ impl Check {
         remark(
             &|row| {
                 is_estimated(row)
+                    && row.tail_index_upper < Some(LIGHT_INDEX)
                     && row
                         .tail_index_lower
                         .is_some_and(|index| 1.0 < index && index < FRAGILE_INDEX)
@@ -40,6 +41,11 @@ impl Check {
         );
         remark(&|row| row.verdict == Verdict::Constant, "Constant, so either fixed or stuck", "");
         remark(&|row| row.ess_capped, "ESS is capped at S log10 S for S antithetic draws", "");
+        remark(
+            &|row| row.draws_needed == Some(f64::INFINITY),
+            "On this evidence no feasible run reaches the target error",
+            "",
+        );
         advice.extend(self.on_forecast());
         advice.extend(self.on_guarantee());
         let light = self.variables.iter().filter(|row| row.verdict == Verdict::LightTails).count();
@@ -70,69 +76,71 @@ impl Check {
             }
             _ => concern.detail(),
         });
-        let remedy = match *finding.worst() {
-            Concern::Contradicted(_) => "The estimated interval is shown instead. Correct the constant.".into(),
-            Concern::NonFinite(_) => "No statistic is given. Find where the model overflows or leaves a value unset.".into(),
-            Concern::TooFewDraws => "Run longer.".into(),
-            Concern::Frozen(_) => "Do not use these results. Start again from other initial values.".into(),
+        format!("{sentence} {}", self.remedy(finding.worst()))
+    }
+
+    fn remedy(&self, worst: &Concern) -> String {
+        let fixed = match *worst {
             Concern::Transient(draws) => {
-                let limit = if draws >= self.draws / 2 { " The chains may need longer still." } else { "" };
-                let earlier = self.discarded;
-                format!("Check again with --discard {}.{limit}", earlier + draws)
+                let again = format!("Check again with --discard {}.", self.discarded + draws);
+                let is_half = draws >= self.draws / 2;
+                return again + if is_half { " The chains may need longer still." } else { "" };
             }
-            Concern::NotMixed(rhat) => {
+            Concern::NotMixed(rhat @ ..1.1) => {
                 // R-hat − 1 falls in proportion to the length, if the chains mix at all.
                 let factor = (2.0 * (rhat - 1.0) / 0.01).ceil();
-                let action = if rhat < 1.1 {
-                    format!("Run about {factor} times as long")
-                } else {
-                    "Look for separate modes or reparameterise, and run much longer".into()
-                };
-                format!("Their intervals cannot be trusted yet. {action}.")
+                return format!(
+                    "Do not trust these intervals yet. Run about {factor} times as long."
+                );
             }
-            Concern::MeanMayNotExist => "Report the median or use the log scale. If you know that the \
-                index is above 1, give --tail-index NAME=K or run longer."
-                .into(),
-            Concern::LongExcursions => "The tail is then heavier than it looks and the interval may be \
-                too short, however long the run. Sample on the log scale, or with heavy-tailed proposals."
-                .into(),
-            Concern::InfiniteVariance => "Quote the interval: the sd and MCSE understate the error. \
-                The median or the log scale converges much faster."
-                .into(),
-            Concern::UnreachedTail { .. } => "That quantile and its ESS rest on the other chains. Run longer.".into(),
             Concern::LowEss(ess) => {
                 let factor = (100.0 * self.chains.min(4) as f64 / ess).ceil().max(2.0);
-                format!("The diagnostics are themselves uncertain. Run about {factor} times as long.")
+                return format!("The diagnostics are uncertain. Run about {factor} times as long.");
             }
+            Concern::Contradicted(_) => "The estimated interval is shown. Correct the constant.",
+            Concern::NonFinite(_) => "Find where the model overflows or leaves a value unset.",
+            Concern::TooFewDraws => "Run longer.",
+            Concern::Frozen(_) => "Do not use these results. Start from other initial values.",
+            Concern::NotMixed(_) => {
+                "Do not trust these intervals. Look for separate modes or reparameterise, and run \
+                 much longer."
+            }
+            Concern::MeanMayNotExist => {
+                "Report the median or use the log scale. If you know that the index is above 1, \
+                 give --tail-index NAME=K or run longer."
+            }
+            Concern::LongExcursions => {
+                "The tail is then heavier than it looks and the interval may be too short, however \
+                 long the run. Sample on the log scale, or with heavy-tailed proposals."
+            }
+            Concern::InfiniteVariance => {
+                "Quote the interval: the sd and MCSE understate the error. The median or the log \
+                 scale converges much faster."
+            }
+            Concern::Unresolved => "Run longer, or give a known index with --tail-index NAME=K.",
+            Concern::UnreachedTail { .. } => "That quantile rests on the other chains. Run longer.",
         };
-        format!("{sentence} {remedy}")
+        fixed.into()
     }
 
     fn on_forecast(&self) -> Option<String> {
-        self.options.target?;
-        let needed = |row: &Summary| row.draws_needed.filter(|draws| !draws.is_nan());
-        let rows = self.variables.iter().filter_map(|row| Some((row, needed(row)?)));
-        let (row, draws) = rows.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let needs = self.variables.iter().filter_map(|row| Some((row, row.draws_needed?)));
+        let feasible = needs.filter(|(_, draws)| draws.is_finite());
+        let (row, draws) = feasible.max_by(|a, b| a.1.total_cmp(&b.1))?;
         let (name, at_hand) = (&row.name, self.draws as f64);
         if draws <= at_hand {
-            return Some("No interval is wider than the target error.".into());
-        }
-        if draws.is_infinite() {
-            return Some(format!(
-                "On this evidence no feasible run brings {name} to the target error."
-            ));
-        }
-        if row.guarantee.is_some() {
-            return Some(format!(
-                "To guarantee the target error, {name} needs {} draws per chain.",
-                count(draws)
-            ));
+            let is_met = |row: &Summary| row.draws_needed != Some(f64::INFINITY);
+            let other = if self.variables.iter().all(is_met) { "" } else { " other" };
+            return Some(format!("No{other} interval is wider than the target error."));
         }
         let [total, range] = draws_needed(row, self.draws);
+        if row.guarantee.is_some() {
+            return Some(format!("For the target error, {name} needs {total} draws per chain."));
+        }
         let further = significant(draws - at_hand, 2, Round::Up);
         Some(format!(
-            "For the target error, {name} needs most: about {total} draws per chain ({range}), which \
-             is {further} more. This assumes that the chains have converged, and keep their \
+            "For the target error, {name} needs most: about {total} draws per chain ({range}), \
+             which is {further} more. This assumes that the chains have converged, and keep their \
              autocorrelation and the fitted tails. Forecast again after extending the run."
         ))
     }
@@ -141,8 +149,9 @@ impl Check {
         let plans = self.variables.iter().filter_map(|row| row.guarantee.as_ref());
         let plan = plans.max_by(|a, b| a.burn_in.total_cmp(&b.burn_in))?;
         Some(format!(
-            "A declared interval is guaranteed if the declared constants hold, each for its own mean \
-             and not jointly. It is centred on the {} after a burn-in of {} draws per chain (bound {}).",
+            "A declared interval is guaranteed if the declared constants hold, each for its own \
+             mean and not jointly. It is centred on the {} after a burn-in of {} draws per chain \
+             (bound {}).",
             plan.estimator.name().replace('_', " "),
             count(plan.burn_in),
             plan.bound

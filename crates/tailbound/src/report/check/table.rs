@@ -133,6 +133,9 @@ fn verdict(summary: &Summary) -> &'static str {
         (Some(Concern::LongExcursions), Verdict::LightTails | Verdict::Borderline) => {
             "long excursions"
         }
+        (Some(Concern::NotMixed(_)), _) if summary.warnings.contains(&Concern::Unresolved) => {
+            "not mixed"
+        }
         (Some(Concern::LowEss(_)), Verdict::LightTails) => "low ESS",
         (Some(Concern::LowEss(_)), verdict) => verdict.words(),
         (Some(_), Verdict::LightTails | Verdict::Borderline) => "not mixed",

@@ -231,9 +231,9 @@ fn tabulate(title: &str, cases: &[Case]) -> Vec<String> {
             cells.join(" | ")
         );
         let (ours, baseline) = (ours.unwrap(), baseline.unwrap());
-        if has_mean
-            && (ours.unbounded > baseline.unbounded + 5.0 || ours.width > 1.05 * baseline.width)
-        {
+        // Where the baseline misses its coverage target, a wider interval is the remedy.
+        let is_wider = ours.width > 1.05 * baseline.width && baseline.coverage >= 93.0;
+        if has_mean && (ours.unbounded > baseline.unbounded + 5.0 || is_wider) {
             worse.push(format!("{title}, {tails}, {mixing}: {} against {}", cells[0], cells[1]));
         }
     }
