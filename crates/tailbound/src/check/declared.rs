@@ -36,8 +36,8 @@ impl<'a> Guarantees<'a> {
         };
         if let Some(obstacle) = obstacle {
             return Err(Error::input(format!(
-                "a guarantee needs independent, unweighted Markov chains, but {obstacle}; leave out \
-                 --p, --norm, --gap and --start-ratio for the estimated interval"
+                "a guarantee needs independent, unweighted Markov chains, but {obstacle}; leave \
+                 out --p, --norm, --gap and --start-ratio for the estimated interval"
             )));
         }
         let (variables, length) = (draws.variables(), draws.draws_per_chain());

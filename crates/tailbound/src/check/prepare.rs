@@ -34,8 +34,8 @@ pub(super) fn kept(draws: Draws, discard: Option<Discard>) -> Result<Draws> {
             .map(|chain| format!("{} repeats {}", names[chain], names[originals[chain]]))
             .collect();
         context.warnings.push(format!(
-            "Duplicate chains were counted once, which leaves {distinct} of {chains}: {}. Give each \
-             chain its own seed, and each file once.",
+            "Duplicate chains were counted once, which leaves {distinct} of {chains}: {}. Give \
+             each chain its own seed, and each file once.",
             some_of(copies.into_iter())
         ));
         context.chain_names = names;

@@ -51,8 +51,8 @@ impl SamplerStatistics {
         }
         if let Some(count @ 1..) = self.divergences {
             warnings.push(format!(
-                "{} were divergent, so part of the posterior may be missing, and no interval allows \
-                 for that. Reparameterise, or raise the target acceptance rate (adapt_delta).",
+                "{} were divergent, so part of the posterior may be missing, and no interval \
+                 allows for that. Reparameterise, or raise the target acceptance rate (adapt_delta).",
                 share(count)
             ));
         }
@@ -84,6 +84,7 @@ pub(super) fn origin_note(draws: &Draws) -> Option<String> {
         "R-hat is the larger of that between walkers and that between ensembles."
     };
     Some(format!(
-        "Walkers are not independent chains. The interval allows for that; MCSE and ESS do not. {runs}"
+        "Walkers are not independent chains. The interval allows for that; MCSE and ESS do not. \
+         {runs}"
     ))
 }

@@ -96,8 +96,8 @@ impl<'a> Run<'a> {
         (tail.least_shape > 0.5 || equal < LEAST_EQUAL_WEIGHTS).then(|| {
             format!(
                 "The importance weights are very uneven (Pareto shape {:.2}), and amount to \
-                 {equal:.0} equal ones. Intervals and verdicts include the tail of the weights. Draw \
-                 from a wider law, or one closer to the target.",
+                 {equal:.0} equal ones. Intervals and verdicts include the tail of the weights. \
+                 Draw from a wider law, or one closer to the target.",
                 tail.shape
             )
         })
@@ -219,7 +219,7 @@ impl<'a> Run<'a> {
         (!is_natural).then(|| self.chain_names(&still))
     }
 
-    /// The chains with no draw beyond a percentile, if chance would do that once in a million times.
+    /// The chains with no draw beyond a percentile, if the chance of that is below 1e-6.
     fn unreached(&self, series: &Series, percent: f64, ess_bulk: f64) -> Option<Concern> {
         let counts = series.counts_beyond(percent / 100.0);
         let absent: Vec<usize> = (0..counts.len()).filter(|&chain| counts[chain] == 0).collect();

@@ -119,7 +119,7 @@ impl<'a> Extremes<'a> {
             count = self.exceedances(count / 2);
         }
         let agrees = |fit: &Tail, higher: &Tail| {
-            // A long run has many thresholds, and the highest would often pass the lower bar by chance.
+            // Of a long run's many thresholds, some would pass the lower bar by chance.
             let is_near = 10.0 * higher.visits > fit.visits;
             let conflict =
                 if fit.shape > HEAVY_SHAPE && is_near { HEAVY_CONFLICT } else { CONFLICT };

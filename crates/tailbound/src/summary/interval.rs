@@ -156,18 +156,22 @@ impl Series<'_> {
                 });
             }
         }
-        // A law about as lopsided as a generalised Pareto one is all tail well before its top fifth.
-        // A deeper fit would be too light for a bell-shaped body, and too heavy for a body that
-        // piles up at its edge, as a log-normal one does.
+        // A law about as lopsided as a generalised Pareto one is all tail well before its top
+        // fifth. A deeper fit would be too light for a bell-shaped body, and too heavy for a body
+        // that piles up at its edge, as a log-normal one does.
         let share = tail_size(self.values.len() as f64) / self.values.len() as f64;
         [0, 1].map(|side| {
-            let balance = sides[1 - side].start() / sides[side].start();
-            let most = pareto_balance(0.14, share);
-            let deep = (balance < most && fits[side].shape > 0.25)
-                .then(|| sides[side].deepen(&fits[side]));
-            let deep =
-                deep.flatten().filter(|deep| balance > 0.85 * pareto_balance(deep.shape, share));
-            deep.map_or(fits[side], with_deep_range)
+            let (fit, balance) = (fits[side], sides[1 - side].start() / sides[side].start());
+            // The upper limit stops falling at shape 0.4, to admit laws such as the inverse gamma,
+            // whose density rises from zero before its tail begins.
+            let is_like = |deep: &Tail| {
+                let expected = |shape| pareto_balance(shape, share);
+                (0.85 * expected(deep.shape)..1.22 * expected(deep.shape.min(0.4)))
+                    .contains(&balance)
+            };
+            let may_gain = balance < 0.7 && (fit.shape > 0.25 || fit.most_shape >= 0.5);
+            let deep = may_gain.then(|| sides[side].deepen(&fit)).flatten();
+            deep.filter(is_like).map_or(fit, with_deep_range)
         })
     }
 }
@@ -231,7 +235,7 @@ impl MeanInterval {
             if tail.shape < other.shape && tail.most_shape < known {
                 return tail;
             }
-            // A tail may be heavier at these heights than in the limit, as one with a log factor is.
+            // A log factor makes a tail heavier at these heights than in the limit.
             let most_shape = tail.shape_at(-1.0).clamp(known, known.midpoint(1.0));
             let mut tail = Tail { least_shape: known, most_shape, ..tail.with_shape(known) };
             tail.scale *= (self.z * ((1.0 + 2.0 * known) / tail.visits.max(1.0)).sqrt()).exp();

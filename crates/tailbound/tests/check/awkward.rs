@@ -1,7 +1,7 @@
 //! Inputs that have tripped other summary tools.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use tailbound::check::{Concern, Discard, Options, Target, check};
 use tailbound::draws::{Context, Weights};
 use tailbound::report::Report;
@@ -179,7 +179,7 @@ fn a_transient_is_found_and_the_advised_discard_removes_it() {
     }
 }
 
-/// Of 4200 stationary variables, a rate of 1e-4 would flag more than three once in a thousand seeds.
+/// Of 4200 stationary variables, a rate of 1e-4 would flag over three for one seed in 1000.
 #[test]
 fn stationary_chains_rarely_seem_to_have_a_transient_or_to_miss_a_tail() {
     let (mut random, mut rows) = (Random::new(12), Vec::new());
@@ -228,33 +228,52 @@ fn any_value() -> impl Strategy<Value = f64> {
     ]
 }
 
-proptest! {
-    #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+fn runner() -> TestRunner {
+    let config = Config { cases: 1500, failure_persistence: None, ..Config::default() };
+    TestRunner::new(Config { rng_seed: RngSeed::Fixed(1), ..config })
+}
 
-    #[test]
-    fn any_finite_draws_give_an_ordered_result(
-        pool in prop::collection::vec(any_value(), 1..40),
-        (chains, length, seed, is_weighted) in (1..5usize, 1..120usize, any::<u64>(), any::<bool>()),
-    ) {
+#[test]
+fn any_finite_draws_give_an_ordered_result() {
+    let pool = prop::collection::vec(any_value(), 1..40);
+    let inputs = (pool, 1..5usize, 1..120usize, any::<u64>(), any::<bool>());
+    let outcome = runner().run(&inputs, |(pool, chains, length, seed, is_weighted)| {
         let mut random = Random::new(seed);
-        let values = random.many(chains * length, |random| pool[(random.uniform().powi(3) * pool.len() as f64) as usize]);
-        let weights = is_weighted.then(|| Weights::Importance(random.many(values.len(), Random::uniform)));
-        let options = Options { target: Some(Target::Relative(0.01)), percentiles: vec![0.0, 100.0], ..Options::default() };
-        let result = check(draws(chains, vec![values], Context { weights, ..Context::default() }), &options).unwrap();
+        let pick =
+            |random: &mut Random| pool[(random.uniform().powi(3) * pool.len() as f64) as usize];
+        let values = random.many(chains * length, pick);
+        let weights =
+            is_weighted.then(|| Weights::Importance(random.many(values.len(), Random::uniform)));
+        let options = Options {
+            target: Some(Target::Relative(0.01)),
+            percentiles: vec![0.0, 100.0],
+            ..Options::default()
+        };
+        let result =
+            check(draws(chains, vec![values], Context { weights, ..Context::default() }), &options)
+                .unwrap();
         let row = &result.variables[0];
-        prop_assert!(row.mean.unwrap().is_finite() && row.q5 <= row.median && row.median <= row.q95);
-        prop_assert!(row.lower.is_none() || row.lower <= row.mean && row.mean <= row.upper, "{row:?}");
-        prop_assert!(!result.table().contains("NaN") && result.sheet().rows.len() == 1);
-    }
+        assert!(row.mean.unwrap().is_finite() && row.q5 <= row.median && row.median <= row.q95);
+        assert!(row.lower.is_none() || row.lower <= row.mean && row.mean <= row.upper, "{row:?}");
+        assert!(!result.table().contains("NaN") && result.sheet().rows.len() == 1);
+        Ok(())
+    });
+    outcome.unwrap();
+}
 
-    #[test]
-    fn the_interval_follows_a_shift_a_scale_and_a_sign(seed in 0..1000u64, sigma in 0.1..2.0f64) {
+#[test]
+fn the_interval_follows_a_shift_a_scale_and_a_sign() {
+    let outcome = runner().run(&(0..1000u64, 0.1..2.0f64), |(seed, sigma)| {
         let values: Vec<f64> = normals(200, seed).iter().map(|z| (sigma * z).exp()).collect();
         let mapped: Vec<f64> = values.iter().map(|x| 7.0 - 3.0 * x).collect();
-        let [plain, mapped] = [values, mapped].map(|x| Series::new(&x, 2).unwrap().interval(0.9).unwrap());
+        let [plain, mapped] =
+            [values, mapped].map(|x| Series::new(&x, 2).unwrap().interval(0.9).unwrap());
         let close = |a: f64, b: f64| a == b || (a - b).abs() < 1e-6 * a.abs().max(1.0);
-        prop_assert!(close(mapped.lower, 7.0 - 3.0 * plain.upper) && close(mapped.upper, 7.0 - 3.0 * plain.lower));
-    }
+        assert!(close(mapped.lower, 7.0 - 3.0 * plain.upper));
+        assert!(close(mapped.upper, 7.0 - 3.0 * plain.lower));
+        Ok(())
+    });
+    outcome.unwrap();
 }
 
 #[test]

@@ -230,6 +230,12 @@ fn tabulate(title: &str, cases: &[Case]) -> Vec<String> {
             cases.len(),
             cells.join(" | ")
         );
+        if tails == "light" {
+            let most =
+                |score: fn(&Case) -> f64| quantile(cases.iter().map(|case| score(case)), 1.0);
+            let (width, flagged) = (most(|case| case.ours.width), most(|case| case.flagged));
+            println!("  (widest case {width:.2}; most often flagged {flagged:.1}%)");
+        }
         let (ours, baseline) = (ours.unwrap(), baseline.unwrap());
         // Where the baseline misses its coverage target, a wider interval is the remedy.
         let is_wider = ours.width > 1.05 * baseline.width && baseline.coverage >= 93.0;
@@ -263,7 +269,7 @@ const TEN: [&str; 10] = [
 #[ignore = "takes about three processor-minutes"]
 fn whole_battery() {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (seed, runs) = (setting("BATTERY_SEED", 2027) as u64, setting("BATTERY_RUNS", 1000));
+    let (seed, runs) = (setting("BATTERY_SEED", 31_415) as u64, setting("BATTERY_RUNS", 1000));
     let all = [&FAST[..], &SLOW].concat();
     let mut faults = Vec::new();
     for (title, marginals, dependences, shape, runs) in [
@@ -280,6 +286,7 @@ fn whole_battery() {
         ("4x25000", named(&TEN), &["iid", "sticky", "imh-tail"], (4, 25_000), runs * 3 / 10),
     ] {
         let cases = cross(&marginals, dependences, shape, runs, seed);
+
         faults.extend(tabulate(title, &cases));
         for case in &cases {
             case.misses(runs, 0.0).iter().for_each(|miss| println!("short of target: {miss}"));
