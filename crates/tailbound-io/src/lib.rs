@@ -8,6 +8,7 @@ mod element;
 mod formats;
 mod frame;
 mod matrix;
+mod model;
 mod names;
 mod options;
 mod paths;
@@ -19,6 +20,7 @@ mod write;
 
 pub use frame::{Array, Frame, Sink};
 pub use matrix::{Matrix, read_matrix};
+pub use model::{parse_model, read_model};
 pub use options::{Axes, ReadOptions, WeightColumn, WeightKind};
 pub use read::read_draws;
 pub use table::{Table, read_table};

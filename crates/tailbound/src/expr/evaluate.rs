@@ -1,6 +1,6 @@
 //! The plain evaluator: one point, one node at a time. It defines what a graph means.
 
-use super::{Graph, Node, NodeId};
+use super::{Binary, Graph, Node, NodeId, Unary};
 
 /// Evaluates some nodes at one point after another, with no rewriting.
 pub struct Evaluator<'a> {
@@ -73,7 +73,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// If `root` is NaN at the current point: the node that made it so from defined operands, and
-    /// whether any of those operands is infinite.
+    /// whether it is a form such as ∞ − ∞ or 0/0, which overflow and underflow can cause.
     pub fn origin_of_nan(&self, root: NodeId) -> Option<(NodeId, bool)> {
         let at = |id: NodeId, row: usize| at(self.value(id), row);
         let (mut id, mut row) = (root, self.value(root).iter().position(|value| value.is_nan())?);
@@ -81,6 +81,9 @@ impl<'a> Evaluator<'a> {
             let read = match self.graph.node(id) {
                 &Node::Select(condition, then, otherwise) => {
                     let branch = if at(condition, row) == 0.0 { otherwise } else { then };
+                    if self.graph.is_constant(branch) && !at(condition, row).is_nan() {
+                        return Some((id, false));
+                    }
                     vec![(condition, row), (branch, row)]
                 }
                 Node::Element(x, position) => vec![(*x, *position)],
@@ -93,7 +96,15 @@ impl<'a> Evaluator<'a> {
             };
             match read.iter().find(|&&(x, row)| at(x, row).is_nan()) {
                 Some(&operand) => (id, row) = operand,
-                None => return Some((id, read.iter().any(|&(x, row)| at(x, row).is_infinite()))),
+                None => {
+                    let is_extreme = |&(x, row)| at(x, row).is_infinite() || at(x, row) == 0.0;
+                    let has_domain = matches!(
+                        self.graph.node(id),
+                        Node::Unary(Unary::Log | Unary::Log1p | Unary::Sqrt, _)
+                            | Node::Binary(Binary::Power, ..)
+                    );
+                    return Some((id, !has_domain && read.iter().any(is_extreme)));
+                }
             }
         }
     }

@@ -8,19 +8,22 @@ mod data;
 mod density;
 mod document;
 mod formulas;
+mod functions;
 mod law;
 mod parameter;
 mod sampler;
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 pub use assume::{Assumptions, DeclaredTail};
 pub use data::Datum;
+pub use functions::Functions;
 pub use law::{Distribution, Factor, Law};
 pub use parameter::{Domain, MAX_DIMENSION, Parameter};
 pub use sampler::{SamplerKind, SamplerSettings};
 
-use crate::expr::{Graph, NodeId, Scope, Shape, Source};
+use crate::expr::{Graph, Node, NodeId, Scope, Shape, Source, Value};
 use crate::{Error, Result};
 use document::Entry;
 
@@ -33,6 +36,15 @@ pub struct Expectation {
     pub node: NodeId,
     /// What `[assume]` says about its tail.
     pub declared: Option<DeclaredTail>,
+}
+
+/// What the caller adds to a model's text.
+#[derive(Clone, Debug, Default)]
+pub struct Supplied {
+    /// Data by name, which add to `[data]` and replace what it has under the same name.
+    pub data: Vec<(String, Datum)>,
+    /// Functions that the formulas may use.
+    pub functions: Option<Arc<dyn Functions>>,
 }
 
 /// A checked model.
@@ -55,6 +67,7 @@ pub struct Model {
     expectations: Vec<Expectation>,
     sampler: Option<SamplerSettings>,
     assumptions: Assumptions,
+    functions: Option<Arc<dyn Functions>>,
     warnings: Vec<String>,
 }
 
@@ -64,20 +77,32 @@ impl Model {
     /// # Errors
     /// When the text is not a valid model. The message points at the place.
     pub fn parse(text: &str) -> Result<Self> {
-        Self::parse_with("model", text, Vec::new(), |_| {
+        Self::parse_alone(text, Supplied::default())
+    }
+
+    /// Reads a model whose formulas may use the caller's functions.
+    ///
+    /// # Errors
+    /// When the text is not a valid model.
+    pub fn with_functions(text: &str, functions: Arc<dyn Functions>) -> Result<Self> {
+        Self::parse_alone(text, Supplied { data: Vec::new(), functions: Some(functions) })
+    }
+
+    fn parse_alone(text: &str, supplied: Supplied) -> Result<Self> {
+        Self::parse_with("model", text, supplied, |_| {
             Err(Error::input("this model is not in a file, so it has no folder to read data from"))
         })
     }
 
-    /// Reads a model that is called `name` in messages. `given` adds to its `[data]`, and
-    /// `read_columns` supplies the columns of each file that `[data]` names.
+    /// Reads a model that is called `name` in messages. `read_columns` gives the columns of each
+    /// file that `[data]` names.
     ///
     /// # Errors
     /// When the text is not a valid model, or `read_columns` fails.
     pub fn parse_with(
         name: &str,
         text: &str,
-        given: Vec<(String, Datum)>,
+        supplied: Supplied,
         mut read_columns: impl FnMut(&str) -> Result<Vec<(String, Datum)>>,
     ) -> Result<Self> {
         let source = Source::new(name, text.strip_prefix('\u{feff}').unwrap_or(text));
@@ -93,9 +118,22 @@ impl Model {
         let expect = expect.ok_or_else(|| missing("expect", "f = \"x[1]^2\""))?;
 
         let mut names = Names::default();
-        data::read(data.as_ref(), given, &mut read_columns, &mut names)?;
+        data::read(data.as_ref(), supplied.data, &mut read_columns, &mut names)?;
         let parameters = parameter::read(&parameters, &mut names)?;
+        let dimension = parameters.last().map_or(0, |last| last.coordinates().end);
+        for (offset, name) in
+            (dimension..).zip(supplied.functions.iter().flat_map(|own| own.names()))
+        {
+            names.reserve(&name, &model.key_place())?;
+            let input = names.graph.add(Node::Input { offset, shape: Shape::Scalar });
+            names.scope.insert(name, Value::Node(input));
+        }
         let mut formulas = formulas::read(&model, &expect, &mut names)?;
+        let is_supplied = |id: &NodeId| matches!(names.graph.node(*id), Node::Input { offset, .. } if *offset >= dimension);
+        if names.graph.reachable(&formulas.constraints).iter().any(is_supplied) {
+            let message = "constraints cannot use supplied functions; return a log density of -inf";
+            return Err(model.key_place().error(message));
+        }
         let sampler = sampler.map(|entry| sampler::read(&entry, &parameters, &mut names));
         let sampler = sampler.transpose()?;
         let assumptions = match assume {
@@ -110,11 +148,13 @@ impl Model {
             expectations: formulas.expectations,
             sampler,
             assumptions,
+            functions: supplied.functions,
             warnings: formulas.warnings,
         })
     }
 
-    /// The graph that holds every formula. Its point is the parameters' coordinates in order.
+    /// The graph that holds every formula. Its point is the parameters' coordinates in order,
+    /// followed by the values of any supplied functions.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
@@ -153,6 +193,11 @@ impl Model {
     /// What `[assume]` says about the chain.
     pub fn assumptions(&self) -> &Assumptions {
         &self.assumptions
+    }
+
+    /// The caller's functions, if the model has any.
+    pub fn functions(&self) -> Option<&Arc<dyn Functions>> {
+        self.functions.as_ref()
     }
 
     /// Things in the file that are allowed but probably not meant.

@@ -46,8 +46,8 @@ pub struct SamplerSettings {
     pub start: Option<Law>,
     /// The independence sampler's proposal: as written, else the start.
     pub proposal: Option<Law>,
-    /// Whether the file itself writes `start` or `proposal`.
-    pub has_written_law: bool,
+    /// Whether the file itself writes `start`.
+    pub has_written_start: bool,
 }
 
 impl Parameter {
@@ -97,7 +97,7 @@ pub(super) fn read(
     }
     let step = step.map(|step| read_step(&step, kind)).transpose()?;
 
-    let has_written_law = start.is_some() || proposal.is_some();
+    let has_written_start = start.is_some();
     let is_independence = kind == SamplerKind::Independence;
     if let Some(proposal) = proposal.as_ref().filter(|_| !is_independence) {
         return Err(proposal.key_place().error("only the independence sampler takes a `proposal`"));
@@ -109,7 +109,7 @@ pub(super) fn read(
     let (start, proposal) = (start.as_ref(), proposal.as_ref());
     let first = law(start.or(proposal), false)?;
     let proposal = if is_independence { law(proposal.or(start), true)? } else { None };
-    Ok(SamplerSettings { kind, step, start: first, proposal, has_written_law })
+    Ok(SamplerSettings { kind, step, start: first, proposal, has_written_start })
 }
 
 fn read_step(entry: &Entry, kind: SamplerKind) -> Result<f64> {

@@ -1,1 +1,81 @@
-//! Samplers.
+//! Blocks of independent Markov chains.
+//!
+//! Every built-in sampler is a [`Metropolis`]: a way to start, and a cycle of moves that share one
+//! accept step. A user's own transition is a [`Kernel`].
+
+mod accept;
+mod chart;
+mod density;
+mod draw;
+mod fit;
+mod kernel;
+mod metropolis;
+mod moves;
+mod start;
+mod tune;
+
+pub(crate) use kernel::OwnSampler;
+pub use kernel::{Kernel, Random};
+pub(crate) use metropolis::Metropolis;
+pub(crate) use start::Start;
+pub(crate) use tune::Warmup;
+
+use crate::Result;
+use crate::lanes::{LANES, Register, Stream, lane, splat};
+
+/// Something that makes blocks of chains.
+pub(crate) trait Sampler: Send + Sync {
+    /// Starts a block, of which the first `lanes` chains will be looked at. With `keep_point`,
+    /// [`Chains::point`] is kept up to date.
+    fn start(&self, stream: Stream, lanes: usize, keep_point: bool)
+    -> Result<Box<dyn Chains + '_>>;
+
+    /// A rough cost of one step of one chain, in simple arithmetic operations.
+    fn cost(&self) -> f64;
+}
+
+/// One chain in each lane.
+pub(crate) trait Chains {
+    /// `steps` times: adds each integrand's current value to its sums, if any, and then moves.
+    fn advance(&mut self, steps: u64, sums: &mut [Sums]) -> Result<()>;
+
+    /// The integrands at the current states.
+    fn values(&self) -> &[Register];
+
+    /// The current points, where they are known.
+    fn point(&self) -> &[Register];
+
+    /// What has happened since the last call.
+    fn take_events(&mut self) -> Events;
+}
+
+/// Counts of what happened to proposals.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Events {
+    pub accepted: u64,
+    /// Far-flung trial points that were rejected because the density overflowed there.
+    pub overflowed: u64,
+}
+
+/// Sums of one integrand over a few steps, for each chain.
+#[derive(Clone)]
+pub(crate) struct Sums {
+    /// The centre c and the level L. Without them, only the plain sum is kept.
+    pub window: Option<(f64, f64)>,
+    pub plain: Register,
+    /// Σ clip(f − c, −L, L).
+    pub clipped: Register,
+    /// max |f|.
+    pub peak: Register,
+}
+
+impl Sums {
+    pub fn new(window: Option<(f64, f64)>) -> Self {
+        Self { window, plain: splat(0.0), clipped: splat(0.0), peak: splat(0.0) }
+    }
+}
+
+/// The values of each lane in turn.
+fn rows(registers: &[Register]) -> impl Iterator<Item = Vec<f64>> {
+    (0..LANES).map(|at| registers.iter().map(|register| lane(register, at)).collect())
+}

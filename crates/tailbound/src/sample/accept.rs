@@ -1,0 +1,127 @@
+//! The vector passes of a step: screen the proposals, accept, blend, and add up.
+
+use fearless_simd::{f64x8, prelude::*, u64x8};
+
+use super::Sums;
+use crate::lanes::{PACKS, Pack, Register, Stream, math};
+
+/// Below this log ratio no uniform draw accepts, and `exp_core` would leave its range.
+pub(super) const HOPELESS: f64 = -700.0;
+
+/// All ones in the lanes that move. Kept as integers because "select, then store over the old
+/// value" compiles to a masked store, which is slow on many processors.
+pub(super) type Moves<S> = [u64x8<S>; PACKS];
+
+/// Whether any log density is NaN or at least `ceiling`, or any integrand NaN inside the support.
+#[inline(always)]
+pub(super) fn is_suspect<S: Simd>(
+    simd: S,
+    registers: &[Register],
+    outputs: &[usize],
+    ceiling: f64,
+) -> bool {
+    let log_density = &registers[outputs[0]];
+    let mut sound = log_density[0].load(simd).simd_lt(ceiling);
+    for pack in &log_density[1..] {
+        sound &= pack.load(simd).simd_lt(ceiling);
+    }
+    for &output in &outputs[1..] {
+        for (value, log_density) in registers[output].iter().zip(log_density) {
+            let value = value.load(simd);
+            sound &= value.simd_eq(value) | log_density.load(simd).simd_eq(f64::NEG_INFINITY);
+        }
+    }
+    !sound.all_true()
+}
+
+/// The Metropolis–Hastings rule: move with probability min(1, exp(proposed − current + correction)).
+/// Updates `current` and counts the moves in `accepted`.
+#[inline(always)]
+pub(super) fn accept<S: Simd>(
+    simd: S,
+    stream: &mut Stream,
+    [proposed, correction]: [&Register; 2],
+    current: &mut Register,
+    accepted: &mut Register,
+) -> Moves<S> {
+    let mut moves = [u64x8::splat(simd, 0); PACKS];
+    let mut generator = stream.generator(simd);
+    for pack in 0..PACKS {
+        let ratio =
+            proposed[pack].load(simd) - current[pack].load(simd) + correction[pack].load(simd);
+        let passes = generator.uniform().simd_lt(math::exp_core(ratio.min(0.0)));
+        moves[pack] = (passes & ratio.simd_gt(HOPELESS)).to_vector().bitcast();
+    }
+    drop(generator);
+    blend(simd, &moves, proposed, current);
+    for (count, moved) in accepted.iter_mut().zip(&moves) {
+        *count = Pack::store(count.load(simd) + f64x8::from_bits(*moved & 1f64.to_bits()));
+    }
+    moves
+}
+
+/// Copies the lanes that move. A rejected value may be infinite, so this cannot be a product.
+#[inline(always)]
+pub(super) fn blend<S: Simd>(simd: S, moves: &Moves<S>, new: &Register, old: &mut Register) {
+    for ((old, new), moved) in old.iter_mut().zip(new).zip(moves) {
+        let (kept, offered) = (old.load(simd).to_bits(), new.load(simd).to_bits());
+        *old = Pack::store(f64x8::from_bits(kept ^ ((kept ^ offered) & *moved)));
+    }
+}
+
+/// Adds the current values to their sums.
+#[inline(always)]
+pub(super) fn accumulate<S: Simd>(simd: S, values: &[Register], sums: &mut [Sums]) {
+    for (values, sums) in values.iter().zip(sums) {
+        for (sum, value) in sums.plain.iter_mut().zip(values) {
+            *sum = Pack::store(sum.load(simd) + value.load(simd));
+        }
+        let Some((centre, level)) = sums.window else { continue };
+        for ((sum, peak), value) in sums.clipped.iter_mut().zip(&mut sums.peak).zip(values) {
+            let value = value.load(simd);
+            *sum = Pack::store(sum.load(simd) + (value - centre).min(level).max(-level));
+            *peak = Pack::store(peak.load(simd).max(value.abs()));
+        }
+    }
+}
+
+/// Sets each pack of `target` to a function of itself and the same pack of `other`.
+#[inline(always)]
+pub(super) fn update<S: Simd>(
+    simd: S,
+    target: &mut Register,
+    other: &Register,
+    function: impl Fn(f64x8<S>, f64x8<S>) -> f64x8<S>,
+) {
+    for (target, other) in target.iter_mut().zip(other) {
+        *target = Pack::store(function(target.load(simd), other.load(simd)));
+    }
+}
+
+/// Sets each pack to a function of itself.
+#[inline(always)]
+pub(super) fn apply<S: Simd>(
+    simd: S,
+    target: &mut Register,
+    function: impl Fn(f64x8<S>) -> f64x8<S>,
+) {
+    for pack in target {
+        *pack = Pack::store(function(pack.load(simd)));
+    }
+}
+
+/// |x|² in each lane.
+#[inline(always)]
+pub(super) fn squared_norm<S: Simd>(simd: S, point: &[Register]) -> Register {
+    let mut total = crate::lanes::splat(0.0);
+    for coordinate in point {
+        update(
+            simd,
+            &mut total,
+            coordinate,
+            #[inline(always)]
+            |total, x| x.mul_add(x, total),
+        );
+    }
+    total
+}

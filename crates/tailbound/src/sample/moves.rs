@@ -1,0 +1,112 @@
+//! Proposals. Each leaves its Hastings correction, log q(x | y) − log q(y | x), for the accept step.
+
+use std::sync::Arc;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::accept::{squared_norm, update};
+use super::draw::{Drawer, draw_spherical_t};
+use crate::lanes::{LANES, Register, Stream, lane, math, set_lane};
+
+#[derive(Clone, Debug)]
+pub(super) enum Move {
+    /// A draw from the law against which the density is taken. With `redraw` the law is
+    /// conditioned on the support.
+    Independent { law: Drawer, redraw: bool },
+    /// pCN for a density taken against independent normals with these means and deviations.
+    CrankNicolson { step: f64, normals: Vec<(f64, f64)> },
+    /// x + step ξ.
+    Walk(f64),
+    /// A walk whose steps are meant to overshoot.
+    Leap(f64),
+    /// pCN for a density taken against volume: √(1 − step²) x + step ξ.
+    Slide(f64),
+    /// A draw from the spherical Student t with these degrees of freedom.
+    Jump(f64),
+    /// x plus the difference of two fixed points, which carries a chain between modes
+    /// (ter Braak and Vrugt, 2008).
+    Difference(Arc<Vec<Vec<f64>>>),
+}
+
+impl Move {
+    /// Whether the move is designed to try points far from any mass.
+    pub fn is_far_flung(&self) -> bool {
+        matches!(self, Self::Leap(_) | Self::Jump(_) | Self::Difference(_))
+    }
+
+    /// Writes a proposal from `current`. `correction` is left alone by moves that have none.
+    pub fn propose(
+        &self,
+        stream: &mut Stream,
+        current: &[Register],
+        proposal: &mut [Register],
+        correction: &mut Register,
+    ) {
+        let level = stream.level();
+        match self {
+            Self::Independent { law, .. } => law.draw(stream, proposal),
+            Self::CrankNicolson { step, normals } => {
+                let kept = (1.0 - step * step).sqrt();
+                stream.fill_normal(proposal, *step);
+                dispatch!(level, simd => for ((y, x), &(mean, sd)) in proposal.iter_mut().zip(current).zip(normals) {
+                    update(simd, y, x, #[inline(always)] |noise, x| (x - mean).mul_add(kept, noise.mul_add(sd, mean)));
+                });
+            }
+            Self::Walk(step) | Self::Leap(step) => {
+                stream.fill_normal(proposal, *step);
+                dispatch!(level, simd => add_scaled(simd, proposal, 1.0, current));
+            }
+            Self::Slide(step) => {
+                stream.fill_normal(proposal, *step);
+                dispatch!(level, simd => {
+                    add_scaled(simd, proposal, (1.0 - step * step).sqrt(), current);
+                    *correction = squared_norm(simd, proposal);
+                    let before = squared_norm(simd, current);
+                    update(simd, correction, &before, #[inline(always)] |new, old| (new - old) * 0.5);
+                });
+            }
+            &Self::Jump(degrees) => {
+                draw_spherical_t(degrees, stream, proposal);
+                let power = (degrees + current.len() as f64) / 2.0;
+                dispatch!(level, simd => {
+                    *correction = squared_norm(simd, proposal);
+                    let before = squared_norm(simd, current);
+                    update(simd, correction, &before, #[inline(always)] |new, old| {
+                        math::ln((new + degrees) / (old + degrees)) * power
+                    });
+                });
+            }
+            Self::Difference(archive) => propose_difference(archive, stream, current, proposal),
+        }
+    }
+}
+
+#[inline(always)]
+fn add_scaled<S: Simd>(simd: S, target: &mut [Register], factor: f64, other: &[Register]) {
+    for (target, other) in target.iter_mut().zip(other) {
+        update(
+            simd,
+            target,
+            other,
+            #[inline(always)]
+            |y, x| x.mul_add(factor, y),
+        );
+    }
+}
+
+/// The two points are exchangeable, so the proposal is symmetric.
+fn propose_difference(
+    archive: &[Vec<f64>],
+    stream: &mut Stream,
+    current: &[Register],
+    proposal: &mut [Register],
+) {
+    let mut picks = [crate::lanes::splat(0.0); 2];
+    stream.fill_uniform(&mut picks, 0.0, archive.len() as f64);
+    for at in 0..LANES {
+        let [plus, minus] = picks.each_ref().map(|pick| &archive[lane(pick, at) as usize]);
+        for (((y, x), plus), minus) in proposal.iter_mut().zip(current).zip(plus).zip(minus) {
+            set_lane(y, at, lane(x, at) + (plus - minus));
+        }
+    }
+}

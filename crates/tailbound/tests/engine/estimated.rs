@@ -1,0 +1,66 @@
+//! Intervals for models without constants. `tools/run_coverage.py` measures their coverage finely.
+
+use tailbound::Evidence;
+use tailbound::estimate::{Finding, Target};
+use tailbound::summary::Verdict;
+
+use crate::{assert_says, example, run, unproved};
+
+/// At a true coverage of 95%, fewer than 33 of 40 cover with probability 0.0007.
+#[test]
+fn heavy_tailed_examples_are_covered_and_mostly_bounded() {
+    for (name, truths) in [("quartic", &[2.784_250_872_1][..]), ("michelson", &[56_600.0, 890.0])] {
+        let runs: Vec<_> = (0..40)
+            .map(|seed| run(&example(name), &unproved(Target::Steps(2_000_000), seed)))
+            .collect();
+        for (position, &truth) in truths.iter().enumerate() {
+            let results = || runs.iter().map(|found| &found.results[position]);
+            assert!(
+                results().all(|own| own.evidence == Evidence::Estimated && own.reason.is_some())
+            );
+            assert!(
+                results().filter(|own| own.lower < truth && truth < own.upper).count() >= 33,
+                "{name}"
+            );
+            assert!(results().filter(|own| own.error < 0.2 * truth).count() >= 32, "{name}");
+        }
+        assert!(runs.iter().all(|found| found.total_steps <= 2e6));
+    }
+}
+
+#[test]
+fn a_target_error_makes_the_run_go_on() {
+    let text = "parameters.x = {}\nmodel.log_density = '-x^2/2'\nexpect.f = 'x^2'";
+    let found = run(text, &unproved(Target::Error(0.002), 1));
+    let f = &found.results[0];
+    assert!(
+        f.target_met == Some(true) && (0.001..=0.002).contains(&f.error) && found.total_steps > 4e6,
+        "{found:?}"
+    );
+    // Twice the half-width is over four standard errors.
+    assert!((f.estimate - 1.0).abs() < 2.0 * f.error);
+}
+
+#[test]
+fn a_missing_mean_gives_no_bounded_interval() {
+    let unbounded = |seed: &u64| {
+        let f = &run(&example("no_mean"), &unproved(Target::Steps(1_000_000), *seed)).results[0];
+        f.upper == f64::INFINITY && f.verdict == Some(Finding::Tails(Verdict::MeanMayNotExist))
+    };
+    // At a rate of 95%, fewer than 15 of 20 has probability 0.0003.
+    assert!((0..20).filter(unbounded).count() >= 15);
+}
+
+#[test]
+fn chains_that_have_not_mixed_get_no_interval() {
+    let wells = "parameters.x = { lower = -9, upper = 9 }
+                 model.log_density = 'log_mix(0.1, normal_lpdf(x | -5, 0.1), normal_lpdf(x | 5, 0.1))'
+                 expect.f = 'x'
+                 sampler = { kind = 'random-walk', step = 0.1 }";
+    let found = run(wells, &unproved(Target::Steps(1_000_000), 1));
+    assert_eq!(
+        (found.results[0].lower, found.results[0].upper),
+        (f64::NEG_INFINITY, f64::INFINITY)
+    );
+    assert_says(&found.warnings.concat(), "have not mixed");
+}
