@@ -18,6 +18,8 @@ pub(crate) struct Element {
 }
 
 impl Element {
+    pub(crate) const DOUBLE: Self = Self { class: Class::Float, size: 8, big_endian: false };
+
     pub(crate) fn new(class: Class, size: usize, big_endian: bool) -> Option<Self> {
         let known = match class {
             Class::Float => matches!(size, 2 | 4 | 8 | 16),
@@ -38,36 +40,34 @@ impl Element {
         Self::new(class, bare[1..].parse().ok()?, code.starts_with('>'))
     }
 
-    /// Replaces the contents of `numbers` by those in `bytes`.
-    pub(crate) fn decode(self, bytes: &[u8], numbers: &mut Vec<f64>) {
+    /// The numbers in `bytes`.
+    pub(crate) fn decode(self, bytes: &[u8]) -> Vec<f64> {
         fn each<const N: usize>(
             bytes: &[u8],
             swap: bool,
-            out: &mut Vec<f64>,
             read: impl Fn([u8; N]) -> f64,
-        ) {
+        ) -> Vec<f64> {
             let items = bytes.as_chunks::<N>().0.iter();
             if swap {
-                out.extend(items.map(|item| read(std::array::from_fn(|at| item[N - 1 - at]))));
+                items.map(|item| read(std::array::from_fn(|at| item[N - 1 - at]))).collect()
             } else {
-                out.extend(items.map(|&item| read(item)));
+                items.map(|&item| read(item)).collect()
             }
         }
-        numbers.clear();
         let swap = self.big_endian;
         match (self.class, self.size) {
-            (Class::Float, 2) => each(bytes, swap, numbers, |b| half(u16::from_le_bytes(b))),
-            (Class::Float, 4) => each(bytes, swap, numbers, |b| f32::from_le_bytes(b).into()),
-            (Class::Float, 8) => each(bytes, swap, numbers, f64::from_le_bytes),
-            (Class::Float, _) => each(bytes, swap, numbers, |b| extended(u128::from_le_bytes(b))),
-            (Class::Signed, 1) => each(bytes, swap, numbers, |b| i8::from_le_bytes(b).into()),
-            (Class::Signed, 2) => each(bytes, swap, numbers, |b| i16::from_le_bytes(b).into()),
-            (Class::Signed, 4) => each(bytes, swap, numbers, |b| i32::from_le_bytes(b).into()),
-            (Class::Signed, _) => each(bytes, swap, numbers, |b| i64::from_le_bytes(b) as f64),
-            (Class::Unsigned, 1) => each(bytes, swap, numbers, |b| u8::from_le_bytes(b).into()),
-            (Class::Unsigned, 2) => each(bytes, swap, numbers, |b| u16::from_le_bytes(b).into()),
-            (Class::Unsigned, 4) => each(bytes, swap, numbers, |b| u32::from_le_bytes(b).into()),
-            (Class::Unsigned, _) => each(bytes, swap, numbers, |b| u64::from_le_bytes(b) as f64),
+            (Class::Float, 2) => each(bytes, swap, |b| half(u16::from_le_bytes(b))),
+            (Class::Float, 4) => each(bytes, swap, |b| f32::from_le_bytes(b).into()),
+            (Class::Float, 8) => each(bytes, swap, f64::from_le_bytes),
+            (Class::Float, _) => each(bytes, swap, |b| extended(u128::from_le_bytes(b))),
+            (Class::Signed, 1) => each(bytes, swap, |b| i8::from_le_bytes(b).into()),
+            (Class::Signed, 2) => each(bytes, swap, |b| i16::from_le_bytes(b).into()),
+            (Class::Signed, 4) => each(bytes, swap, |b| i32::from_le_bytes(b).into()),
+            (Class::Signed, _) => each(bytes, swap, |b| i64::from_le_bytes(b) as f64),
+            (Class::Unsigned, 1) => each(bytes, swap, |b| u8::from_le_bytes(b).into()),
+            (Class::Unsigned, 2) => each(bytes, swap, |b| u16::from_le_bytes(b).into()),
+            (Class::Unsigned, 4) => each(bytes, swap, |b| u32::from_le_bytes(b).into()),
+            (Class::Unsigned, _) => each(bytes, swap, |b| u64::from_le_bytes(b) as f64),
         }
     }
 }

@@ -7,6 +7,7 @@ mod cells;
 mod element;
 mod formats;
 mod frame;
+mod guard;
 mod matrix;
 mod model;
 mod names;

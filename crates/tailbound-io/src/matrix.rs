@@ -76,11 +76,10 @@ fn from_npy(mut source: Source, limit: usize) -> Result<Matrix> {
     };
     check_size(rows, columns, limit)?;
     let (runs, run) = if header.fortran_order { (columns, rows) } else { (rows, columns) };
-    let (mut values, mut numbers, length) = (Vec::new(), Vec::new(), run * element.size);
+    let (mut values, length) = (Vec::new(), run * element.size);
     for done in 0..runs {
         let bytes = npy::read_data(&mut source.reader, length, done * length)?;
-        element.decode(&bytes, &mut numbers);
-        values.extend_from_slice(&numbers);
+        values.extend(element.decode(&bytes));
     }
     if header.fortran_order {
         values = by_rows(&values.chunks(rows).collect::<Vec<_>>());

@@ -1,6 +1,5 @@
 //! From the paths that a user gives to draws.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use tailbound::draws::Draws;
@@ -9,7 +8,8 @@ use tailbound::{Error, Result};
 #[cfg(feature = "zarr")]
 use crate::formats::zarr::read as read_zarr;
 use crate::formats::{coda, delimited, hdf5, numpy, parquet};
-use crate::source::{Kind, OnDisk, Source, damaged, shown};
+use crate::guard::guarded;
+use crate::source::{Kind, OnDisk, Source, shown};
 use crate::{Frame, ReadOptions, paths};
 
 /// Reads draws from files of any known format, from folders of them, or from `-`, which is
@@ -48,9 +48,9 @@ fn read_files(files: &[PathBuf], frame: &mut Frame) -> Result<()> {
     for path in files {
         later_bytes = later_bytes.saturating_sub(size(path));
         let name = shown(path);
-        let read = || {
+        let mut read = || {
             if paths::is_zarr(path) {
-                return read_zarr(path, &name, frame);
+                return guarded(|| read_zarr(path, &name, frame));
             }
             let source = Source::open(path)?;
             check_options(source.kind, frame.options)?;
@@ -66,12 +66,9 @@ fn read_files(files: &[PathBuf], frame: &mut Frame) -> Result<()> {
                 Kind::Hdf5 => hdf5::read,
                 Kind::Parquet => parquet::read,
             };
-            read_binary(OnDisk::new(path, source)?.path(), &name, frame)
+            guarded(|| read_binary(OnDisk::new(path, source)?.path(), &name, frame))
         };
-        // The libraries behind the binary formats assert things that a damaged file can belie.
-        let read = catch_unwind(AssertUnwindSafe(read));
-        read.unwrap_or_else(|_| Err(damaged("its structure is inconsistent")))
-            .map_err(|error| error.at(&name))?;
+        read().map_err(|error| error.at(&name))?;
     }
     if arrays.is_empty() { Ok(()) } else { numpy::read_npy(&arrays, frame) }
 }

@@ -9,6 +9,9 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use flate2::read::MultiGzDecoder;
 use tailbound::{Error, Result};
 
+/// Deflate expands its input at most so many times.
+pub(crate) const MOST_EXPANSION: u64 = 1032;
+
 /// What the first bytes of a file say that it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -21,7 +24,8 @@ pub(crate) enum Kind {
 }
 
 /// Formats that people will try, with the way out of each.
-const UNREAD: [(&[u8], &str); 11] = [
+const UNREAD: [(&[u8], &str); 12] = [
+    (b"{\"", "this is JSON; save the draws as NetCDF or CSV"),
     (b"CDF\x01", "this is NetCDF 3, which has no groups; save it as NetCDF 4"),
     (b"CDF\x02", "this is NetCDF 3, which has no groups; save it as NetCDF 4"),
     (b"X\n\0\0", "this is an R object; save the draws with write.csv(posterior::as_draws_df(fit))"),

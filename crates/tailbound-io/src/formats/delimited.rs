@@ -6,10 +6,11 @@ use tailbound::{Error, Result};
 
 use super::cosmology;
 use super::stan::{self, Run};
+use crate::WeightColumn;
 use crate::frame::Frame;
 use crate::frame::roles::Convention;
 use crate::names::count;
-use crate::source::{Source, shown};
+use crate::source::{Source, plain_name, shown};
 use crate::text::{Item, Routes, Text};
 
 /// Appends a file's rows. `later_bytes` is the size of the files that will follow.
@@ -19,13 +20,18 @@ pub(crate) fn read(path: &Path, source: Source, later_bytes: u64, frame: &mut Fr
         text.expected_bytes += later_bytes;
     }
     let width = text.layout.width;
+    let name = shown(path);
     if width == 0 {
-        return Err(Error::input(match text.preamble.is_empty() {
-            true => "the file is empty",
-            false => "there are only comments and no draws; leave this file out",
-        }));
+        let contents = if text.preamble.is_empty() { "is empty" } else { "has only comments" };
+        // Among others, this is a chain that has not started.
+        if later_bytes == 0 && frame.parts.is_empty() {
+            return Err(Error::input(format!("the file {contents}, and holds no draws")));
+        }
+        frame.warn(format!("{name} {contents} and was left out."));
+        return Ok(());
     }
     let sidecars = cosmology::Sidecars::find(path, text.layout.names.as_deref(), width)?;
+    let is_bare = text.layout.names.is_none() && sidecars.names.is_none();
     let names = text.layout.names.take().or(sidecars.names).unwrap_or_else(|| {
         frame.note("There is no header, so each column is a variable named by its position.");
         (1..=width).map(|position| format!("column{position}")).collect()
@@ -41,9 +47,8 @@ pub(crate) fn read(path: &Path, source: Source, later_bytes: u64, frame: &mut Fr
     frame.set_origin(run.origin.clone())?;
     let convention = if run.configured { Convention::Stan } else { Convention::Table };
     let routes = Routes::new(&frame.declare(&names, convention)?);
-    describe(&text, &names, &run, frame);
+    describe(&text, &names, run.configured || sidecars.burn_in.is_some(), frame);
 
-    let name = shown(path);
     let mut chain = Chain::new(&run);
     let mut joined = 0;
     while let Some(item) = text.next()? {
@@ -81,11 +86,36 @@ pub(crate) fn read(path: &Path, source: Source, later_bytes: u64, frame: &mut Fr
         let rows = count(frame.drop_rows(rows as usize), "row");
         frame.note(format!("Left out the first {rows} of {name}, as `ignore_rows` asks."));
     }
+    if is_bare && !frame.columns.is_empty() {
+        doubt_bare_table(path, width, frame);
+    }
     if joined > 0 {
         frame.note(format!("The header of {name} repeats; each table under it is a chain."));
         return chain.end(&format!("{name} table {}", joined + 1), &run, frame);
     }
     chain.end(&name, &run, frame)
+}
+
+/// Warns if a table without a header may be something other than a column for each variable.
+fn doubt_bare_table(path: &Path, width: usize, frame: &mut Frame) {
+    let (name, file) = (shown(path), plain_name(path));
+    let is_numbered = cosmology::root_of(&file).is_some_and(|root| format!("{root}.txt") != file);
+    let may_be_weights = frame.columns[0].name != "column1"
+        || frame.cells[0].values.iter().all(|&value| value > 0.0);
+    if width > 20 && width > 5 * frame.open_rows() {
+        frame.warn(format!(
+            "{name} has far more columns than rows; if each row is a chain, transpose it."
+        ));
+    } else if is_numbered
+        && width > 2
+        && may_be_weights
+        && frame.options.weights == WeightColumn::Customary
+    {
+        frame.warn(
+            "These may be GetDist chains without their .paramnames file. If the first column holds \
+             weights give --weights column1, and otherwise --weights none.",
+        );
+    }
 }
 
 /// The progress through one chain's rows.
@@ -127,20 +157,21 @@ impl Chain {
 }
 
 /// Says what the table's writer leaves to its reader.
-fn describe(text: &Text, names: &[String], run: &Run, frame: &mut Frame) {
+fn describe(text: &Text, names: &[String], marks_warmup: bool, frame: &mut Frame) {
     let has = |name: &str| names.iter().any(|column| column == name);
     let is_mrbayes = names[0] == "Gen";
     if text.layout.titles > 0 && !is_mrbayes {
         frame.note(format!("Skipped {} above the table.", count(text.layout.titles, "line")));
     }
     let writer = match &*names[0] {
-        _ if run.configured => return,
+        _ if marks_warmup => return,
         "Gen" => "MrBayes",
         "Sample" | "state" if has("posterior") || has("likelihood") || has("joint") => "BEAST",
         "lp__" if has("stepsize__") && !has(".chain") => {
             "A file without Stan's comments, as from nuts-rs,"
         }
         "index" if has("LocalEnergy") => "QMCPACK",
+        "weight" if frame.weighted_format => "A GetDist or Cobaya chain",
         _ => return,
     };
     frame.note(format!(

@@ -2,8 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
+use hdf5_reader::messages::HdfMessage;
+use hdf5_reader::messages::layout::DataLayout;
 use hdf5_reader::reference::resolve_object_reference;
+use hdf5_reader::storage::StorageBuffer;
 use hdf5_reader::{
     ByteOrder, Dataset, Datatype, H5Type, Hdf5File, OpenOptions, SliceInfo, SliceInfoElem,
     dtype_element_size,
@@ -12,26 +16,28 @@ use tailbound::{Error, Result};
 
 use super::inference::{self, Node, Store};
 use crate::element::{Class, Element};
-use crate::frame::sink::Block;
+use crate::frame::sink::{Block, row_major};
 use crate::frame::{Array, Frame, Sink};
 use crate::names::{list, quote};
-use crate::source::damaged;
+use crate::source::{MOST_EXPANSION, damaged, unreadable};
 
 /// The most bytes in one chunk, or in a dataset that must be read whole.
-const LARGEST_READ: usize = 1 << 30;
+const LARGEST_READ: u64 = 1 << 30;
 
 pub(crate) fn read(path: &Path, source: &str, frame: &mut Frame) -> Result<()> {
+    let length = path.metadata().map_err(unreadable)?.len();
+    let largest = length.saturating_mul(MOST_EXPANSION).min(LARGEST_READ) as usize;
     let options = OpenOptions::default()
         .with_chunk_cache_bytes(0)
-        .with_max_chunk_bytes(LARGEST_READ)
-        .with_max_read_bytes(LARGEST_READ);
+        .with_max_chunk_bytes(largest)
+        .with_max_read_bytes(largest);
     let file = Hdf5File::open_with_options(path, options)
         .map_err(|cause| failure(cause).at("in the superblock"))?;
-    let (end, length) = (file.superblock().eof_address, file.storage().len());
+    let end = file.superblock().eof_address;
     if end > length {
         return Err(damaged(format!("it ends at byte {length} of {end}")));
     }
-    let store = File(file);
+    let store = File(Arc::new(file));
     let paths = inference::group_paths(&store)?;
     let is_ensemble =
         |path: &&str| store.0.group(path).is_ok_and(|group| group.attribute("nwalkers").is_ok());
@@ -99,15 +105,16 @@ impl H5Type for Real {
         datatype: &Datatype,
         count: usize,
     ) -> Option<hdf5_reader::error::Result<Vec<Self>>> {
-        let (element, mut numbers) = (element(datatype)?, Vec::new());
-        element.decode(bytes.get(..count.checked_mul(element.size)?)?, &mut numbers);
+        let element = element(datatype)?;
+        let numbers = element.decode(bytes.get(..count.checked_mul(element.size)?)?);
         Some(Ok(numbers.into_iter().map(Real).collect()))
     }
 }
 
-struct File(Hdf5File);
+struct File(Arc<Hdf5File>);
 
 struct Stored {
+    file: Arc<Hdf5File>,
     dataset: Dataset,
     array: Array,
 }
@@ -173,7 +180,11 @@ impl Store for File {
                 .dimensions(&dataset, &names)
                 .map_err(|error| error.at(format!("array {}", quote(&name))))?;
             let shape = dataset.shape().iter().map(|&size| size as usize).collect();
-            Ok(Stored { dataset, array: Array { name, shape, dimensions, ..Array::default() } })
+            Ok(Stored {
+                file: self.0.clone(),
+                dataset,
+                array: Array { name, shape, dimensions, ..Array::default() },
+            })
         };
         datasets.into_iter().map(describe).collect()
     }
@@ -184,6 +195,30 @@ impl Store for File {
 }
 
 impl Stored {
+    /// The bytes of a block of a sound dataset without chunks, which the library would copy twice.
+    fn contiguous(&self, block: &Block) -> Option<(Element, StorageBuffer)> {
+        let header = self.file.get_or_parse_header(self.dataset.address()).ok()?;
+        let (address, size) = header.messages.iter().find_map(|message| match message {
+            HdfMessage::DataLayout(message) => match message.layout {
+                DataLayout::Contiguous { address, size } => Some((address, size)),
+                _ => None,
+            },
+            _ => None,
+        })?;
+        let element = element(self.dataset.dtype())?;
+        if size != self.dataset.raw_byte_len().ok()? as u64 {
+            return None;
+        }
+        let first: usize = block
+            .start
+            .iter()
+            .zip(row_major(&self.array.shape))
+            .map(|(at, step)| at * step as usize)
+            .sum();
+        let start = address.checked_add((first * element.size) as u64)?;
+        Some((element, self.file.storage().read_range(start, block.values() * element.size).ok()?))
+    }
+
     fn block(&self, block: &Block) -> Result<Vec<f64>> {
         let span = |(&start, &size): (&usize, &usize)| SliceInfoElem::Slice {
             start: start as u64,
@@ -241,7 +276,15 @@ impl Node for Stored {
         let mut chunk: Vec<usize> =
             self.dataset.chunks().into_iter().flatten().map(|size| size as usize).collect();
         chunk.resize(self.array.shape.len(), 1);
-        sink.fill_blocks(&chunk, |block| self.block(block))
+        sink.for_blocks(&chunk, |block, strides| {
+            if let Some((element, bytes)) = self.contiguous(block) {
+                sink.put_bytes(block, strides, element, &bytes);
+            } else {
+                let values = self.block(block)?;
+                sink.put(block, strides, |offset| values[offset as usize]);
+            }
+            Ok(())
+        })
     }
 }
 
@@ -331,9 +374,7 @@ fn read_emcee(store: &File, group: &str, source: &str, frame: &mut Frame) -> Res
             .flat_map(|record| &record[span.clone()])
             .copied()
             .collect();
-        let mut numbers = Vec::new();
-        element.decode(&field, &mut numbers);
-        sink.fill(&numbers);
+        sink.fill(&element.decode(&field));
         Ok(())
     })
 }

@@ -11,10 +11,7 @@ use super::npy::{Header, read_data};
 use crate::frame::sink::{Block, blocks, row_major};
 use crate::frame::{Array, Frame, Sink};
 use crate::names::{list, quote};
-use crate::source::{OnDisk, Source, damaged, plain_name, shown, unreadable};
-
-/// Deflate expands its input at most so many times.
-const MOST_EXPANSION: u64 = 1032;
+use crate::source::{MOST_EXPANSION, OnDisk, Source, damaged, plain_name, shown, unreadable};
 
 /// Reads npy files. Those of one name, or with names such as `chain1` and `chain2`, are chains;
 /// otherwise each is a variable.
@@ -140,12 +137,12 @@ fn fill(header: &Header, reader: &mut (dyn Read + Send), sink: &Sink) -> Result<
         done += bytes.len();
         Ok((block, bytes))
     });
-    stream.par_bridge().try_for_each_init(Vec::new, |numbers, read: Result<_>| {
+    stream.par_bridge().try_for_each(|read: Result<_>| {
         let (Block { start, size }, bytes) = read?;
-        element.decode(&bytes, numbers);
+
         let strides = turn(row_major(&size), header);
         let block = Block { start: turn(start, header), size: turn(size, header) };
-        sink.put(&block, &strides, |offset| numbers[offset as usize]);
+        sink.put_bytes(&block, &strides, element, &bytes);
         Ok::<_, Error>(())
     })?;
     // Reading to the end also makes an archive compare its checksum.

@@ -17,6 +17,7 @@ use tailbound::{Error, Result};
 use super::inference::check_shape;
 use crate::cells::Cells;
 use crate::frame::{Array, Frame};
+use crate::guard::guarded;
 use crate::names::{list, quote};
 use crate::source::{damaged, unreadable};
 
@@ -61,13 +62,15 @@ pub(crate) fn read(path: &Path, source: &str, frame: &mut Frame) -> Result<()> {
             file.as_ref().map_err(|cause| Error::input(format!("cannot be read: {cause}")))?;
         cells.make_room(rows, rows);
         (0..metadata.num_row_groups()).try_for_each(|group| {
-            read_chunk(file, &metadata, group, column, cells).map_err(|cause| {
-                failure(cause).at(format!(
-                    "column {}, row group {}",
-                    quote(schema.column(column).name()),
-                    group + 1
-                ))
-            })
+            guarded(|| read_chunk(file, &metadata, group, column, cells).map_err(failure)).map_err(
+                |error| {
+                    error.at(format!(
+                        "column {}, row group {}",
+                        quote(schema.column(column).name()),
+                        group + 1
+                    ))
+                },
+            )
         })
     })?;
     frame.set_origin(tailbound::draws::Origin::Chains)?;

@@ -234,9 +234,7 @@ impl Node for Stored {
         }
         let bytes = bytes.into_fixed().map_err(damaged)?;
         if let Some(element) = self.element() {
-            let mut numbers = Vec::new();
-            element.decode(&bytes, &mut numbers);
-            return Ok(Some(numbers.iter().map(f64::to_string).collect()));
+            return Ok(Some(element.decode(&bytes).iter().map(f64::to_string).collect()));
         }
         let label = |utf32: &[u8]| {
             let codes = utf32
@@ -261,10 +259,10 @@ impl Node for Stored {
     fn fill(&self, sink: &Sink) -> Result<()> {
         let (array, element) =
             (self.open()?, self.element().ok_or_else(|| damaged("the type is not real"))?);
-        sink.fill_blocks(&self.chunk, |block| {
-            let mut numbers = Vec::new();
-            element.decode(&retrieve(&array, block)?.into_fixed().map_err(damaged)?, &mut numbers);
-            Ok(numbers)
+        sink.for_blocks(&self.chunk, |block, strides| {
+            let bytes = retrieve(&array, block)?.into_fixed().map_err(damaged)?;
+            sink.put_bytes(block, strides, element, &bytes);
+            Ok(())
         })
     }
 }

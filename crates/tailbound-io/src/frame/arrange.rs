@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use tailbound::{Error, Result};
 
-use super::Frame;
 use super::roles::Role;
+use super::{Frame, at_source};
 use crate::WeightKind;
 use crate::cells::Cells;
 use crate::names::{count, quote};
@@ -92,8 +92,7 @@ impl Frame<'_> {
         let (mut chains, mut start, mut restarted) = (Vec::new(), 0, false);
         for part in &self.parts {
             let rows = start..start + part.rows - part.unwritten;
-            let at_part =
-                |error: Error| if part.name.is_empty() { error } else { error.at(&part.name) };
+            let at_part = |error: Error| at_source(error, &part.name);
             for slot in self.slot_of(Role::Chain).into_iter().chain(draws) {
                 if let Some(row) =
                     self.cells[slot].values[rows.clone()].iter().position(|v| v.is_nan())
@@ -190,11 +189,7 @@ impl Frame<'_> {
         let Some(shortest) = chains.iter().min_by_key(|chain| chain.rows.len()) else {
             let error =
                 Error::input("there are no draws; if the run is still warming up, wait for it");
-            let named = empty.first().filter(|chain| !chain.name.is_empty());
-            return Err(match named {
-                Some(chain) => error.at(&chain.name),
-                None => error,
-            });
+            return Err(at_source(error, &self.parts[0].name));
         };
         for chain in empty {
             self.warn(format!("{} has no draws and was left out.", chain.name));

@@ -132,7 +132,7 @@ impl Frame<'_> {
         let series: Vec<Result<Vec<Vec<f64>>>> = (needed.par_iter())
             .map(|&(position, placement, ref elements)| {
                 let array = &arrays[position];
-                let sink = Sink::new(&array.shape, placement, elements);
+                let sink = Sink::new(&array.shape, placement, elements)?;
                 fill(position, &sink)
                     .map_err(|error| error.at(format!("array {}", quote(&array.name))))?;
                 Ok(sink.into_series())

@@ -30,6 +30,12 @@ pub(crate) struct Column {
     pub named: bool,
 }
 
+impl Column {
+    fn is_shown(&self, takes_all: bool) -> bool {
+        self.named || (self.role == Role::Variable && takes_all)
+    }
+}
+
 /// Consecutive rows from one file or array: a chain, unless a column divides them further.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Part {
@@ -280,6 +286,7 @@ impl<'a> Frame<'a> {
         if self.parts.is_empty() {
             self.parts.push(Part { rows, ..Part::default() });
         }
+        let source = self.parts[0].name.clone();
         let is_one_source = self.parts.iter().all(|part| part.name == self.parts[0].name);
         for part in &mut self.parts {
             part.name = match part.within.take() {
@@ -290,35 +297,35 @@ impl<'a> Frame<'a> {
         }
         self.confirm_roles()?;
         let weights = self.weight_column()?;
+        let takes_all = self.selection.takes_all();
+        if !self.columns.iter().any(|column| column.is_shown(takes_all)) {
+            let error = Error::input(match takes_all {
+                true => "there is no column of numbers to check",
+                false => "none of the variables asked for is in the draws",
+            });
+            return Err(at_source(error, &source));
+        }
         self.mark_saturation();
         let chains = self.arrange(weights)?;
         self.context.weights = weights.map_or(Ok(None), |weights| self.take_weights(weights))?;
 
         let mut variables = Vec::with_capacity(self.columns.len());
         let mut context = self.context;
-        for (Column { name, role, named }, Cells { values, .. }) in
-            self.columns.into_iter().zip(self.cells)
-        {
+        for (column, Cells { values, .. }) in self.columns.into_iter().zip(self.cells) {
             let flags = || values.iter().map(|&value| value > 0.0).collect();
-            match role {
+            match column.role {
                 Role::Divergent => context.divergent = flags(),
                 Role::Saturated => context.saturated = flags(),
-                Role::Energy if !named => {
+                Role::Energy if !column.named => {
                     context.energy = values;
                     continue;
                 }
                 Role::Energy => context.energy.clone_from(&values),
                 _ => {}
             }
-            if named || (role == Role::Variable && self.selection.takes_all()) {
-                variables.push(Variable { name, values });
+            if column.is_shown(takes_all) {
+                variables.push(Variable { name: column.name, values });
             }
-        }
-        if variables.is_empty() {
-            return Err(Error::input(match self.selection.takes_all() {
-                true => "there is no column of numbers to check",
-                false => "none of the variables asked for is in the draws",
-            }));
         }
         for messages in [&mut context.notes, &mut context.warnings] {
             let mut seen = HashSet::new();
@@ -403,6 +410,11 @@ impl<'a> Frame<'a> {
                 Column { name: String::new(), role: Role::Saturated, named: false };
         }
     }
+}
+
+/// Names the source of an error, if it has a name.
+fn at_source(error: Error, source: &str) -> Error {
+    if source.is_empty() { error } else { error.at(source) }
 }
 
 /// Whether text is a number with something around it, as in `(1.5)`, `12%` or `1+2i`.

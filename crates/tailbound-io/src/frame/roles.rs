@@ -97,7 +97,7 @@ pub(crate) fn assign(
     let is_turing = has("hamiltonian_energy") || has("numerical_error");
     // posterior and CmdStanPy mark their own columns, and leave all other names to the model.
     let is_posterior = has(".chain") || has(".draw") || has("chain__");
-    let guesses = convention == Convention::Table && !is_posterior;
+    let guesses = convention == Convention::Table && !is_posterior && columns.len() > 1;
     let group = options.group.as_deref().unwrap_or("posterior");
     let first = columns.iter().position(|column| !is_row_names(column));
 

@@ -3,10 +3,12 @@
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use tailbound::Result;
+use tailbound::{Error, Result};
 
-/// Values in a block: enough to repay a task, and few enough to stay in cache.
-const BLOCK: usize = 1 << 17;
+use crate::element::Element;
+
+/// Values in a block: enough to give each of thousands of series a run of many cache lines.
+const BLOCK: usize = 1 << 19;
 
 /// A box within an array.
 #[derive(Clone, Debug)]
@@ -80,13 +82,23 @@ pub struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub(super) fn new(shape: &'a [usize], placement: &'a Placement, elements: &'a [usize]) -> Self {
-        Self {
-            shape,
-            placement,
-            elements,
-            series: elements.iter().map(|_| Mutex::default()).collect(),
-        }
+    pub(super) fn new(
+        shape: &'a [usize],
+        placement: &'a Placement,
+        elements: &'a [usize],
+    ) -> Result<Self> {
+        let length = placement.chains * placement.draws;
+        let room = |_| {
+            let mut series = Vec::new();
+            series.try_reserve_exact(length).map(|()| Mutex::new(series))
+        };
+        let series = elements.iter().map(room).collect::<Result<_, _>>().map_err(|_| {
+            Error::input(format!(
+                "{} series of {length} draws do not fit in memory; choose fewer with --variables",
+                elements.len()
+            ))
+        })?;
+        Ok(Self { shape, placement, elements, series })
     }
 
     /// Takes the whole array from its values in row-major order.
@@ -107,21 +119,35 @@ impl<'a> Sink<'a> {
         });
     }
 
-    /// Takes the array from a store of chunks; `read` gives a block's values in row-major order.
-    /// Blocks without a selected value are not read.
-    pub(crate) fn fill_blocks(
+    /// Calls `take`, on all threads, for each block of whole chunks that holds a selected value.
+    /// It gets the strides of a row-major block too, and must put the block's values.
+    pub(crate) fn for_blocks(
         &self,
         chunk: &[usize],
-        read: impl Fn(&Block) -> Result<Vec<f64>> + Sync,
+        take: impl Fn(&Block, &[isize]) -> Result<()> + Sync,
     ) -> Result<()> {
         blocks(self.shape, chunk).par_bridge().try_for_each(|block| {
             let strides = row_major(&block.size);
-            if self.series_in(&block, &strides).next().is_some() {
-                let values = read(&block)?;
-                self.put(&block, &strides, |offset| values[offset as usize]);
-            }
-            Ok(())
+            let is_needed = self.series_in(&block, &strides).next().is_some();
+            if is_needed { take(&block, &strides) } else { Ok(()) }
         })
+    }
+
+    /// Takes one block from its bytes.
+    pub(crate) fn put_bytes(
+        &self,
+        block: &Block,
+        strides: &[isize],
+        element: Element,
+        bytes: &[u8],
+    ) {
+        if element == Element::DOUBLE {
+            let doubles = bytes.as_chunks().0;
+            self.put(block, strides, |offset| f64::from_le_bytes(doubles[offset as usize]));
+        } else {
+            let numbers = element.decode(bytes);
+            self.put(block, strides, |offset| numbers[offset as usize]);
+        }
     }
 
     /// The selected series that cross a block, each with its offset there.
@@ -134,7 +160,11 @@ impl<'a> Sink<'a> {
         let last = position(&|axis| block.start[axis] + block.size[axis] - 1);
         let candidates = self.elements.partition_point(|&at| at < first)
             ..self.elements.partition_point(|&at| at <= last);
-        candidates.filter_map(move |series| {
+        // Threads that started at the same series would queue for its lock, and for each after it.
+        let skip = candidates.len() * rayon::current_thread_index().unwrap_or(0)
+            / rayon::current_num_threads();
+        let middle = candidates.start + skip;
+        (middle..candidates.end).chain(candidates.start..middle).filter_map(move |series| {
             let (mut rest, mut offset) = (self.elements[series], 0);
             for &axis in own.iter().rev() {
                 let index = (rest % self.shape[axis]).checked_sub(block.start[axis]);
@@ -147,21 +177,26 @@ impl<'a> Sink<'a> {
 
     /// Takes one block, whose first value is `value(0)`.
     pub(crate) fn put(&self, block: &Block, strides: &[isize], value: impl Fn(isize) -> f64) {
-        let Placement { chain, draw, chains, draws, .. } = *self.placement;
+        let Placement { chain, draw, draws, .. } = *self.placement;
         let (first_chain, chain_count, chain_step) =
             chain.map_or((0, 1, 0), |axis| (block.start[axis], block.size[axis], strides[axis]));
         let (first_draw, draw_count, draw_step) =
             (block.start[draw], block.size[draw], strides[draw]);
         for (series, offset) in self.series_in(block, strides) {
             let mut series = self.series[series].lock().unwrap_or_else(PoisonError::into_inner);
-            if series.is_empty() {
-                *series = vec![0.0; chains * draws];
-            }
+
             for chain in 0..chain_count {
                 let from = offset + chain as isize * chain_step;
-                let run = &mut series[(first_chain + chain) * draws + first_draw..][..draw_count];
-                for (at, slot) in run.iter_mut().enumerate() {
-                    *slot = value(from + at as isize * draw_step);
+                let start = (first_chain + chain) * draws + first_draw;
+                let run = (0..draw_count as isize).map(|at| value(from + at * draw_step));
+                if start >= series.len() {
+                    series.resize(start, 0.0);
+                    series.extend(run);
+                } else {
+                    series[start..][..draw_count]
+                        .iter_mut()
+                        .zip(run)
+                        .for_each(|(slot, value)| *slot = value);
                 }
             }
         }

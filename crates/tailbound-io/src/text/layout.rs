@@ -87,6 +87,10 @@ fn is_number(cell: &[u8]) -> bool {
 
 /// The separator under which the largest share of the later lines' cells are numbers.
 fn separator(lines: &[&[u8]]) -> u8 {
+    // A run of Stan may have stopped before its first row shows a separator.
+    if lines.first().is_some_and(|line| line.starts_with(b"lp__,")) {
+        return b',';
+    }
     if is_column_with_decimal_comma(lines) {
         return b';';
     }

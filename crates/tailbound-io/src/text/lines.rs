@@ -12,7 +12,7 @@ use crate::source::{Source, Stream, unreadable};
 
 /// Bytes read at a time: enough to share among threads, and few enough to stay in cache.
 const BLOCK: usize = 2 << 20;
-/// The longest line, and the most text before a table's first rows.
+/// The limit on a line.
 const LONGEST: usize = 64 << 20;
 
 /// A line that is not blank.
@@ -30,6 +30,7 @@ pub(crate) struct Lines {
     bytes: Vec<u8>,
     /// Where the bytes that are not yet in a line start, and the number of that line.
     rest: (usize, usize),
+    longest: usize,
     pub(super) finished: bool,
     pub lines: Vec<Line>,
 }
@@ -45,6 +46,7 @@ impl Lines {
             reader: Box::new(reader),
             bytes: Vec::with_capacity(capacity),
             rest: (0, 1),
+            longest: 0,
             finished: false,
             lines: Vec::new(),
         }
@@ -73,7 +75,7 @@ impl Lines {
     /// Adds to the current block.
     pub(super) fn extend(&mut self) -> Result<()> {
         let held = self.bytes.len();
-        if held > LONGEST {
+        if held - self.rest.0 > LONGEST {
             return Err(Error::input(format!(
                 "line {}: no row of a table ends within {} MB, the limit for a line; \
                  look for an unclosed quote",
@@ -81,7 +83,8 @@ impl Lines {
                 LONGEST >> 20
             )));
         }
-        let wanted = BLOCK.max(held);
+        // A block of few lines would visit every column for a value or two.
+        let wanted = (32 * self.longest).clamp(BLOCK, 6 * BLOCK).max(held - self.rest.0);
         let got = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.bytes);
         let got =
             got.map_err(|cause| unreadable(cause).at(format!("after line {}", self.rest.1 - 1)))?;
@@ -99,6 +102,7 @@ impl Lines {
             if !line.iter().all(|byte| b" \t,;\"\x1a".contains(byte)) {
                 self.lines.push(Line { span: start..end, number, is_comment: is_comment(line) });
             }
+            self.longest = self.longest.max(end - start);
             let ending = if self.bytes[end..].starts_with(b"\r\n") { 2 } else { 1 };
             self.rest = ((end + ending).min(self.bytes.len()), number + inner_breaks + 1);
         }

@@ -195,7 +195,7 @@ impl Text {
         // Room for all rows at once spares the copies and the gaps that growing would leave.
         let expected =
             (self.expected_bytes as f64 / bytes as f64 * lines.len() as f64 * 1.03) as usize;
-        let expected = if lines.len() > 2 { expected } else { 0 };
+
         let kept = routes.columns.len();
         let mut row = columns.first().map_or(0, |column| column.values.len());
         let per_task = (4096 / lines.len()).max(1);
@@ -224,8 +224,20 @@ impl Text {
     fn parse_piece(&self, lines: &[Line], routes: &Routes) -> Result<Piece<'_>> {
         let mut piece = Piece::default();
         piece.values.reserve((lines.len() * routes.columns.len()).min(PIECE));
+        let mut swapped = Vec::new();
         for line in lines {
-            if self.parse_row(line, &routes.kept, &mut piece).is_none() {
+            let mut with_points = self.block.bytes(line);
+            if self.layout.dialect.decimal_comma {
+                // Swapping the marks lets the quick parser take commas and pass over points.
+                swapped.clear();
+                swapped.extend(with_points.iter().map(|&byte| match byte {
+                    b',' if self.layout.dialect.separator != b',' => b'.',
+                    b'.' => b'?',
+                    _ => byte,
+                }));
+                with_points = &swapped;
+            }
+            if self.parse_row(line, with_points, &routes.kept, &mut piece).is_none() {
                 return Err(Error::input(format!(
                     "line {} has {} where the table has {}; mend or remove the line",
                     line.number,
@@ -238,14 +250,19 @@ impl Text {
     }
 
     /// `None` if the row has too few cells, or too many that are not empty.
-    fn parse_row<'a>(&'a self, line: &Line, kept: &[bool], piece: &mut Piece<'a>) -> Option<()> {
+    fn parse_row<'a>(
+        &'a self,
+        line: &Line,
+        with_points: &[u8],
+        kept: &[bool],
+        piece: &mut Piece<'a>,
+    ) -> Option<()> {
         let (dialect, bytes) = (self.layout.dialect, self.block.bytes(line));
         let mut at = 0;
         for &keep in kept {
             at = dialect.skip_padding(bytes, at);
-            let rest = bytes.get(at..)?;
+            let rest = with_points.get(at..)?;
             if keep
-                && !dialect.decimal_comma
                 && let Ok((number, length)) = fast_float2::parse_partial(rest)
                 && rest.get(length).is_none_or(|&byte| dialect.separates(byte))
             {

@@ -41,7 +41,9 @@ fn flipped(bytes: &[u8], rounds: usize) -> impl Iterator<Item = Vec<u8>> {
 fn survives(path: &Path) {
     if let Err(error) = read_draws(&[path], &ReadOptions::default()) {
         let message = error.to_string();
-        assert!(!message.contains("structure is inconsistent"), "a reader panicked: {message}");
+        // Only the Parquet library is known to fail assertions, which the reader reports as damage.
+        let asserted = message.contains("structure is inconsistent");
+        assert!(!asserted || message.contains(".parquet: column"), "a reader panicked: {message}");
         assert!(message.contains(path.to_str().unwrap()), "{message}");
     }
 }

@@ -56,6 +56,8 @@ fn getdist_chains_are_found_despite_gaps() {
     said(&read(&[folder.0.path().join("r")]).context().notes, "`r_1.txt`, `r_3.txt`, `r_4.txt`");
     folder.file("r.properties.ini", "ignore_rows = 0.5\n");
     assert_eq!(values(&read(&chains), "H0"), [71.0; 3]);
+    std::fs::remove_file(&pattern[0]).unwrap();
+    said(&read(&chains).context().warnings, "--weights column1");
     folder.file("r.paramnames", "omega\n");
     refused(read_draws(&chains, &ReadOptions::default()), &["r_1.txt", "4 cells", "r.paramnames"]);
 }

@@ -125,7 +125,7 @@ fn zarr_gives_what_netcdf_gives_or_says_how_to_get_it() {
     }
 }
 
-/// Other projects' test files, which are not in this repository; `docs/formats.md` lists them.
+/// Other projects' test files, which are not in this repository; see `docs/formats.md`.
 #[test]
 #[ignore = "needs the folder that TAILBOUND_PUBLIC_DRAWS names"]
 fn public_files_have_their_chains_draws_and_means() {

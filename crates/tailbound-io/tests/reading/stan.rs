@@ -129,6 +129,11 @@ fn a_chain_still_in_warm_up_is_left_out() {
     let draws = read(&[young, done]);
     assert_eq!(values(&draws, "x"), kept_values(4));
     said(&draws.context().warnings, "young.csv has no draws");
+    for start in [String::new(), settings(4, 9, "0", 1), settings(4, 9, "0", 1) + HEADER + "-1"] {
+        let draws = read(&[folder.file("young.csv", start), folder.0.path().join("done.csv")]);
+        assert_eq!((draws.chains(), draws.draws_per_chain()), (1, 4));
+        said(&draws.context().warnings, "young.csv");
+    }
     let killed = read(&[fixture("cmdstan_killed")]);
     said(&killed.context().warnings, "leaves out 152 draws");
 }
