@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::Finding;
 use crate::bound::{ChainConstants, Tail};
+use crate::certify::ProvedTail;
 use crate::model::DeclaredTail;
 use crate::sample::Sampler;
-use crate::summary::Verdict;
+
 use crate::{Constant, Evidence, Result};
 
 pub(super) type Constants = IndexMap<String, Constant>;
@@ -37,48 +37,55 @@ pub(super) enum Knowledge {
     Missing(String),
 }
 
-#[derive(Clone)]
-pub(super) struct KnownTail {
-    pub tail: Tail,
-    pub centre: f64,
-    pub evidence: Evidence,
-    pub constants: Constants,
-    pub declared: Option<DeclaredTail>,
-    /// The verdict, where the statement settles it.
-    pub verdict: Option<Finding>,
+/// What is said about an integrand's tail.
+#[derive(Clone, Debug)]
+pub(super) enum Statement {
+    Declared(DeclaredTail),
+    Proved(Arc<ProvedTail>),
 }
 
-/// The verdict for a tail whose index is known; `None` stands for a light one.
-pub(super) fn verdict_for_index(index: Option<f64>) -> Finding {
-    let is_heavy = index.is_some_and(|index| index <= 2.0);
-    Finding::Tails(if is_heavy { Verdict::InfiniteVariance } else { Verdict::LightTails })
+#[derive(Clone)]
+pub(super) struct KnownTail {
+    pub statement: Statement,
+    pub tail: Tail,
+    pub centre: f64,
+    /// Never empty, so that it carries the evidence.
+    pub constants: Constants,
+    /// Whether the statement implies a finite variance. None implies an infinite one, since each
+    /// is an upper bound.
+    pub has_variance: bool,
 }
 
 impl KnownTail {
     /// A declared statement is about f itself, so its centre is 0.
     pub fn declared(declared: DeclaredTail) -> Result<Self> {
-        let (tail, values, verdict) = match declared {
+        let (tail, values, has_variance) = match declared {
             DeclaredTail::Norm { p, norm } => {
-                let verdict = (p >= 2.0).then(|| verdict_for_index(None));
-                (Tail::norm(p, norm)?, [("p", p), ("norm", norm)], verdict)
+                (Tail::norm(p, norm)?, [("p", p), ("norm", norm)], p >= 2.0)
             }
             DeclaredTail::Power { index, scale } => {
-                let verdict = (index > 2.0).then(|| verdict_for_index(None));
-                (
-                    Tail::power(index, scale)?,
-                    [("tail_index", index), ("tail_scale", scale)],
-                    verdict,
-                )
+                let values = [("tail_index", index), ("tail_scale", scale)];
+                (Tail::power(index, scale)?, values, index > 2.0)
             }
         };
-        let (evidence, declared) = (Evidence::Declared, Some(declared));
+        let constants = constants(Evidence::Declared, values);
         Ok(Self {
+            statement: Statement::Declared(declared),
             tail,
             centre: 0.0,
-            evidence,
-            constants: constants(evidence, values),
-            declared,
-            verdict,
+            constants,
+            has_variance,
+        })
+    }
+
+    pub fn proved(proved: &Arc<ProvedTail>) -> Result<Self> {
+        let index = proved.index().unwrap_or(f64::INFINITY);
+        Ok(Self {
+            statement: Statement::Proved(proved.clone()),
+            tail: Tail::profile(proved.clone())?,
+            centre: proved.centre(),
+            constants: constants(Evidence::Proved, [("tail_index", index)]),
+            has_variance: index > 2.0,
         })
     }
 }

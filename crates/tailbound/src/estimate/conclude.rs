@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::design::{Design, Guarantee, Method};
 use super::observe::{Grid, SAMPLE_CHAINS};
 use super::tally::Record;
-use super::{Estimate, Finding, Run, Tally, Target};
+use super::{Estimate, Finding, Histogram, Run, Tally, Target};
 use crate::draws::{Context, Draws, Variable};
 use crate::numeric::sum;
 use crate::summary::{MeanInterval, NormalScores, Series, Verdict};
@@ -127,6 +127,10 @@ impl Judge<'_> {
         self.result.estimate = self.result.mean;
     }
 
+    fn may_be_heavy(&self) -> bool {
+        self.result.constants.get("tail_index").is_some_and(|index| index.value <= 2.0)
+    }
+
     fn warn(&mut self, sentence: &str) {
         self.warnings.push(format!("`{}`: {sentence}", self.result.name));
     }
@@ -140,6 +144,8 @@ impl Judge<'_> {
                     Ok((Verdict::MeanMayNotExist, _)) if objection.is_none() => {
                         Verdict::InfiniteVariance
                     }
+                    // The constants leave room for an infinite variance that the draws have not met.
+                    Ok((Verdict::LightTails, _)) if self.may_be_heavy() => Verdict::Borderline,
                     Ok((verdict, _)) => verdict,
                     Err(_) => Verdict::NonFinite,
                 };
@@ -178,10 +184,12 @@ impl Judge<'_> {
     fn estimate(&mut self, scores: &NormalScores) -> Option<MeanInterval> {
         self.set_mean();
         let result = &mut self.result;
+        result.sizes = Histogram::default();
         (result.lower, result.upper, result.error) =
             (f64::NEG_INFINITY, f64::INFINITY, f64::INFINITY);
         let (means, snapshots) =
             (self.gather(|record| &record.batch_means), self.gather(|record| &record.snapshots));
+        snapshots.iter().for_each(|&value| self.result.sizes.add(value));
         let (Ok(means), Ok(snapshots)) =
             (Series::new(&means, self.chains), Series::new(&snapshots, self.chains))
         else {
@@ -195,9 +203,12 @@ impl Judge<'_> {
             1.0 - self.design.options.level.failure() / if is_sequential { 2.0 } else { 1.0 };
         let ((coarse, interval), (fine, thinned)) =
             (verdict(&means, level), verdict(&snapshots, level));
-        let verdict = match (coarse, fine) {
-            (Verdict::MeanMayNotExist | Verdict::Constant, _) | (_, Verdict::Constant) => coarse,
-            (_, Verdict::MeanMayNotExist) => Verdict::InfiniteVariance,
+        // Averaging rounds off the foot of a heavy tail, which the thinned draws show as it is.
+        let interval =
+            interval.map(|own| thinned.map_or(own, |thinned| own.no_lighter_than(&thinned)));
+        let verdict = match (interval.map_or(coarse, |own| own.verdict), fine) {
+            (verdict @ (Verdict::MeanMayNotExist | Verdict::Constant), _)
+            | (verdict, Verdict::Constant) => verdict,
             _ => fine,
         };
         self.result.verdict = Some(Finding::Tails(verdict));

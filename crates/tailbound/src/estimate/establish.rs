@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use super::Options;
-use super::basis::{
-    Basis, Constants, Knowledge, KnownChain, KnownTail, constants, verdict_for_index,
-};
-use crate::bound::{ChainConstants, Tail};
+use super::basis::{Basis, Constants, Knowledge, KnownChain, KnownTail, constants};
+use crate::bound::ChainConstants;
 use crate::certify::{self, Chain, Findings, Reference, Request, TailFinding};
 use crate::model::{Model, SamplerKind};
 use crate::quantity::{Ergodicity, SpectralGap, StartRatio};
@@ -44,17 +42,10 @@ pub(super) fn establish(
         let knowledge = match (found, expectation.declared) {
             (Ok(TailFinding::NoMean(why)), _) => Knowledge::NoMean(why.clone()),
             (_, Some(declared)) => Knowledge::Tail(KnownTail::declared(declared)?),
-            (Ok(TailFinding::Proved(tail)), None) => Knowledge::Tail(KnownTail {
-                tail: Tail::profile(tail.clone())?,
-                centre: tail.centre(),
-                evidence: Evidence::Proved,
-                constants: constants(
-                    Evidence::Proved,
-                    [("tail_index", tail.index().unwrap_or(f64::INFINITY))],
-                ),
-                declared: None,
-                verdict: Some(verdict_for_index(tail.index())),
-            }),
+            (Ok(TailFinding::Proved(tail)), None) => match KnownTail::proved(tail) {
+                Ok(known) => Knowledge::Tail(known),
+                Err(why) => Knowledge::Missing(why.to_string()),
+            },
             (Ok(TailFinding::Unproved(why)) | Err(why), None) => Knowledge::Missing(why.clone()),
         };
         integrands.push((expectation.name.clone(), knowledge));

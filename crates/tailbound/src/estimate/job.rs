@@ -15,10 +15,13 @@ use super::{Monitor, Options, Run, Tally, Target, execute, rounds};
 use crate::bound::ChainConstants;
 use crate::lanes::{LANES, Stream};
 use crate::model::{DeclaredTail, Model};
-use crate::plan::{Goal, Problem};
+use crate::plan::Goal;
 use crate::quantity::positive;
 use crate::sample::{Kernel, OwnSampler, Sampler, Warmup};
 use crate::{Error, Evidence, Result};
+
+/// Beyond this dimension a proof goes through the priors, and a pilot would only cost time.
+const MOST_PILOTED: usize = 100;
 
 /// A run that is planned but not yet sampled.
 ///
@@ -28,8 +31,6 @@ pub struct Job {
     pub(super) design: Design,
     /// `None` if no expectation exists.
     pub(super) sampler: Option<Arc<dyn Sampler>>,
-    /// The planning problem of each guaranteed expectation, in order.
-    pub(super) problems: Vec<Problem>,
 }
 
 /// What follows when all of a job's blocks are done.
@@ -66,19 +67,23 @@ impl Job {
                 proceed(monitor)
             })
         };
-        // A warm-up that fails leaves the proof without a pilot; the proof may then say why.
-        let early = needs_proof(&model, options).then(warm_up);
-        let pilot = early.as_ref().map(|warmup| warmup.as_ref().map_or(&[][..], |own| &own.points));
+        // A pilot serves to fit a proposal. If its warm-up fails, the proof may say why.
+        let is_proving = needs_proof(&model, options);
+        let has_pilot =
+            is_proving && Warmup::is_needed(&model) && model.dimension() <= MOST_PILOTED;
+        let early = has_pilot.then(warm_up);
+        let points =
+            early.as_ref().and_then(|warmup| warmup.as_ref().ok()).map(|own| &own.points[..]);
+        let pilot = is_proving.then(|| points.unwrap_or_default());
         proceed(monitor)?;
         let basis = establish(&model, options, pilot)?;
         let tune = |wanted: &[usize]| {
             let warmup = early.unwrap_or_else(warm_up)?;
-            let settings = model.sampler();
             Ok(Tuned {
                 sampler: Arc::new(warmup.sampler(wanted)?),
-                name: settings.map_or("tuned".into(), |own| own.kind.to_string()),
+                name: model.sampler().map_or("tuned".into(), |own| own.kind.to_string()),
                 steps: (warmup.steps * LANES as u64) as f64,
-                is_warm: !settings.is_some_and(|own| own.has_written_start),
+                is_warm: Warmup::is_needed(&model),
             })
         };
         schedule(basis, options, tune, monitor)
@@ -204,8 +209,9 @@ impl Job {
         }
         let steps = blocks as f64 * layout.total_steps() / layout.blocks as f64;
         let in_a_minute = (60.0 * steps / seconds).floor().max(1.0);
-        let problems: Vec<_> =
-            self.problems.iter().map(|own| (own.clone(), Goal::Budget(in_a_minute))).collect();
+        let problems =
+            self.design.outline.results.iter().filter_map(|result| result.problem.clone());
+        let problems: Vec<_> = problems.map(|own| (own, Goal::Budget(in_a_minute))).collect();
         let plans = if problems.is_empty() { None } else { Layout::guaranteed(&problems).ok() };
         let error =
             plans.and_then(|(_, plans)| plans.iter().map(|plan| plan.error).reduce(f64::max));
@@ -222,11 +228,6 @@ impl Job {
     /// The number of blocks.
     pub fn blocks(&self) -> usize {
         self.design.layout.blocks
-    }
-
-    /// The planning problem behind each guaranteed result, in the results' order.
-    pub fn problems(&self) -> &[Problem] {
-        &self.problems
     }
 
     /// Samples some of the blocks on the current threads, and gives each one's tally to `keep`.
@@ -254,8 +255,7 @@ impl Job {
         let mut conclusion = conclude(&self.design, tally)?;
         Ok(match rounds::next_round(&self.design, sampler.cost(), &mut conclusion) {
             Some(design) => {
-                let (sampler, problems) = (self.sampler.clone(), self.problems.clone());
-                Outcome::Continue(Self { design, sampler, problems }.into())
+                Outcome::Continue(Self { design, sampler: Some(sampler.clone()) }.into())
             }
             None => Outcome::Done(conclusion.run.into()),
         })

@@ -34,7 +34,8 @@ impl Grid {
         let values = ((1 << 19) / design.tasks.len().max(1)).clamp(1 << 13, 1 << 16);
         let pools = 1 << (values / 32 / layout.blocks.max(1)).clamp(1, layout.lanes.max(1)).ilog2();
         let batches = (values / (layout.blocks * pools).max(1)).max(16) as u64;
-        let chunk = (layout.total_steps() / 200_000.0).clamp(8.0, 512.0) as u64;
+        let looks = layout.total_steps() * design.tasks.len() as f64;
+        let chunk = (looks / 500_000.0).clamp(16.0, 512.0) as u64;
         Self { chunk, pools, batches: batches.min(layout.draws as u64) }
     }
 }

@@ -4,8 +4,10 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 use super::Histogram;
+use super::basis::Statement;
 use crate::draws::Draws;
-use crate::plan::Plan;
+use crate::model::DeclaredTail;
+use crate::plan::{Plan, Problem};
 use crate::quantity::serialize_count;
 use crate::summary::Verdict;
 use crate::{Constant, Evidence};
@@ -67,9 +69,14 @@ pub struct Estimate {
     pub contradicted: bool,
     /// Whether the error asked for was reached; `None` if none was asked for.
     pub target_met: Option<bool>,
-    /// The sizes of a thinned sample of the integrand less the centre of its guarantee.
+    /// The sizes of a thinned sample of the integrand, less the centre of its guarantee if any.
     #[serde(skip)]
     pub sizes: Histogram,
+    /// What was planned, for a guarantee.
+    #[serde(skip)]
+    pub problem: Option<Problem>,
+    #[serde(skip)]
+    pub(super) statement: Option<Statement>,
 }
 
 impl Estimate {
@@ -90,7 +97,20 @@ impl Estimate {
             contradicted: false,
             target_met: None,
             sizes: Histogram::default(),
+            problem: None,
+            statement: None,
         }
+    }
+
+    /// The proved or declared bound on the probability that the integrand is farther than `level`
+    /// from the centre of its guarantee.
+    pub fn tail_bound(&self, level: f64) -> Option<f64> {
+        Some(match self.statement.as_ref()? {
+            Statement::Proved(tail) => tail.exceedance(level),
+            Statement::Declared(
+                DeclaredTail::Norm { p: index, norm: scale } | DeclaredTail::Power { index, scale },
+            ) => (scale / level).powf(*index).min(1.0),
+        })
     }
 
     /// Whether the expectation does not exist, or a declared constant is contradicted.

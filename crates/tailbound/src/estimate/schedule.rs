@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::audit::Audit;
-use super::basis::{Basis, Knowledge, KnownChain, KnownTail};
+use super::basis::{Basis, Knowledge, KnownChain, KnownTail, Statement};
 use super::design::{Design, Guarantee, Method, STREAMS_PER_STAGE, Task};
 use super::layout::{FEWEST_ESTIMATED_STEPS, Layout};
 use super::options::DEFAULT_STEPS;
 use super::{Estimate, Finding, Job, Monitor, Options, Run, Target, rounds};
 use crate::plan::{Goal, Problem};
 use crate::sample::Sampler;
+use crate::summary::Verdict;
 use crate::{Error, Evidence, Result};
 
 /// A sampler for estimated results, with the steps that its warm-up took.
@@ -45,8 +46,9 @@ pub(super) fn schedule(
                 result.constants = chain.constants.clone();
                 result.constants.extend(tail.constants.clone());
                 let evidence = result.constants.values().map(|constant| constant.evidence);
-                (result.evidence, result.verdict) =
-                    (evidence.fold(tail.evidence, Evidence::min), tail.verdict);
+                result.evidence = evidence.min().expect("there is a gap");
+                result.verdict = tail.has_variance.then_some(Finding::Tails(Verdict::LightTails));
+                result.statement = Some(tail.statement.clone());
                 known.push((position, tail));
             }
         }
@@ -78,7 +80,7 @@ pub(super) fn schedule(
         outline,
     };
     match chain {
-        _ if wanted.is_empty() => Ok(Job { design, sampler: None, problems: Vec::new() }),
+        _ if wanted.is_empty() => Ok(Job { design, sampler: None }),
         Ok(chain) if !known.is_empty() => guaranteed(design, chain, &known, basis.failure, monitor),
         _ => estimated(design, tune(&wanted)?),
     }
@@ -128,7 +130,7 @@ fn estimated(mut design: Design, tuned: Tuned) -> Result<Job> {
     };
     (design.outline.sampler, design.outline.total_steps) = (tuned.name, tuned.steps);
     design.lay_out(Layout::estimated(steps, design.coordinates.len(), tuned.is_warm));
-    Ok(Job { design, sampler: Some(tuned.sampler), problems: Vec::new() })
+    Ok(Job { design, sampler: Some(tuned.sampler) })
 }
 
 fn guaranteed(
@@ -161,21 +163,20 @@ fn guaranteed(
         bound: options.bound,
         ..Problem::new(chain.chain, known.tail.clone(), criterion)
     };
-    let problems: Vec<Problem> = known.iter().map(problem).collect();
-    let (layout, plans) =
-        Layout::guaranteed(&problems.iter().cloned().zip(goals).collect::<Vec<_>>())?;
+    let problems: Vec<(Problem, Goal)> = known.iter().map(problem).zip(goals).collect();
+    let (layout, plans) = Layout::guaranteed(&problems)?;
     design.lay_out(layout);
 
-    for (&(position, known), plan) in known.iter().zip(plans) {
+    for ((&(position, known), plan), (problem, _)) in known.iter().zip(plans).zip(problems) {
         let (result, error) = (&mut design.outline.results[position], plan.error);
         *(if options.mean_error { &mut result.mean_error } else { &mut result.error }) = error;
-        result.plan = Some(plan);
-        let guarantee = Guarantee {
-            centre: known.centre,
-            estimator: plan.estimator,
-            error,
-            declared: known.declared,
+        (result.plan, result.problem) = (Some(plan), Some(problem));
+        let declared = match known.statement {
+            Statement::Declared(declared) => Some(declared),
+            Statement::Proved(_) => None,
         };
+        let guarantee =
+            Guarantee { centre: known.centre, estimator: plan.estimator, error, declared };
         let task = design.tasks.iter_mut().find(|task| task.position == position);
         task.expect("it is wanted").method = Method::Guaranteed(guarantee);
     }
@@ -185,5 +186,5 @@ fn guaranteed(
         let is_gap_declared = chain.constants["gap"].evidence == Evidence::Declared;
         design.audit = Some(Audit::new(&chain.chain, is_gap_declared, &layout));
     }
-    Ok(Job { design, sampler: Some(chain.sampler.clone()), problems })
+    Ok(Job { design, sampler: Some(chain.sampler.clone()) })
 }

@@ -13,11 +13,13 @@ use super::metropolis::Block;
 use super::moves::Move;
 use super::{Chains, Metropolis, Sampler, Start, rows};
 use crate::lanes::{LANES, Stream, lane, set_lane, splat};
-use crate::model::{Model, SamplerKind};
+use crate::model::{Law, Model, SamplerKind};
 use crate::{Error, Result};
 
 /// Sweeps of the climb. A step can grow or shrink twofold in each, so scales of 1e±9 are in reach.
 const SWEEPS: u64 = 64;
+/// The climb moves the coordinates in at most this many parts, so that its steps do not multiply.
+const MOST_PARTS: usize = 32;
 /// Times that the chains are recorded in each window.
 const RECORDS: u64 = 24;
 /// The acceptance rate that steps are tuned to; efficiency is flat from 0.15 to 0.5.
@@ -42,6 +44,15 @@ fn retuned(step: f64, accepted: u64, gain: f64) -> f64 {
 }
 
 impl Warmup {
+    /// Whether the model leaves the shape of its proposals to be fitted.
+    pub fn is_needed(model: &Model) -> bool {
+        model.sampler().is_none_or(|own| match own.kind {
+            SamplerKind::Independence => own.proposal.is_none(),
+            SamplerKind::RandomWalk => own.step.is_none(),
+            SamplerKind::Pcn => false,
+        })
+    }
+
     /// Warms up in at most `limit` steps of each chain. `proceed` is asked between steps.
     pub fn new(
         model: &Arc<Model>,
@@ -61,7 +72,14 @@ impl Warmup {
         let (model, points) = (model.clone(), Vec::new());
         let mut warmup =
             Self { model, sampler, stream, walk, slide: walk.min(0.9), points, steps: 0 };
-        warmup.climb((SWEEPS * dimension as u64).min(limit / 2), proceed)?;
+        // A chain that the model fixes in full needs nothing; one that lacks a start only a climb.
+        if Self::fixed_start(&warmup.model).is_none() {
+            let parts = dimension.min(MOST_PARTS) as u64;
+            warmup.climb((SWEEPS * parts).min(limit / 2), proceed)?;
+        }
+        if !Self::is_needed(&warmup.model) {
+            return Ok(warmup);
+        }
 
         let (mut window, mut calm, mut level) = (96 + 6 * dimension as u64, 0, f64::NEG_INFINITY);
         while calm < 3 && limit - warmup.steps >= 8 {
@@ -79,6 +97,14 @@ impl Warmup {
         Ok(warmup)
     }
 
+    /// The start law of a sampler that has nothing to tune, unless a climb would serve it better.
+    fn fixed_start(model: &Model) -> Option<Law> {
+        let own = model.sampler()?;
+        let is_complete = own.proposal.is_some() || own.step.is_some();
+        let is_local = own.kind == SamplerKind::RandomWalk;
+        own.start.clone().filter(|_| is_complete && (own.has_written_start || !is_local))
+    }
+
     fn chart(&self) -> &Chart {
         self.sampler.chart.as_ref().expect("the warm-up has a chart")
     }
@@ -87,21 +113,22 @@ impl Warmup {
         &self.points[self.points.len() - LANES..]
     }
 
-    /// Moves each chain up its own hill, with its own step for each coordinate.
+    /// Moves each chain up its own hill, with its own step for each part of the coordinates.
     fn climb(&mut self, steps: u64, proceed: &dyn Fn() -> Result<()>) -> Result<()> {
         let mut block = Block::new(&self.sampler, self.stream.clone(), LANES, true, true)?;
         disperse(&mut block, &self.model, proceed)?;
-        let mut scales = vec![splat(1.0); self.model.dimension()];
-        let mut noise = [splat(0.0)];
-        for axis in (0..scales.len()).cycle().take(steps as usize) {
+        let (dimension, parts) = (self.model.dimension(), self.model.dimension().min(MOST_PARTS));
+        let mut scales = vec![splat(1.0); parts];
+        for axis in (0..parts).cycle().take(steps as usize) {
             proceed()?;
+            let part = axis * dimension / parts..(axis + 1) * dimension / parts;
             let (stream, position, proposal, _) = block.parts();
-            stream.fill_normal(&mut noise, 1.0);
             proposal.copy_from_slice(position);
-            for at in 0..LANES {
-                let moved =
-                    lane(&position[axis], at) + lane(&scales[axis], at) * lane(&noise[0], at);
-                set_lane(&mut proposal[axis], at, moved);
+            stream.fill_normal(&mut proposal[part.clone()], 1.0);
+            for (new, old) in proposal[part.clone()].iter_mut().zip(&position[part]) {
+                for at in 0..LANES {
+                    set_lane(new, at, lane(old, at) + lane(&scales[axis], at) * lane(new, at));
+                }
             }
             block.evaluate(true)?;
             block.decide(&mut []);
@@ -188,11 +215,10 @@ impl Warmup {
     /// What the model's `[sampler]` fixes is kept, and only the rest is tuned.
     pub fn sampler(&self, wanted: &[usize]) -> Result<Metropolis> {
         let settings = self.model.sampler();
-        let start =
-            match settings.filter(|own| own.has_written_start).and_then(|own| own.start.clone()) {
-                Some(law) => Start::Law(law),
-                None => Start::At(self.ends().to_vec().into()),
-            };
+        let start = match Self::fixed_start(&self.model) {
+            Some(law) => Start::Law(law),
+            None => Start::At(self.ends().to_vec().into()),
+        };
         let moves = match settings.map(|own| (own.kind, own.step, &own.proposal)) {
             Some((SamplerKind::Independence, _, Some(proposal))) => {
                 return Metropolis::independence(&self.model, wanted, proposal, false, start);

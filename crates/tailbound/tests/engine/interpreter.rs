@@ -133,8 +133,8 @@ impl Writer {
         format!(
             "parameters = {{ a = {{}}, b = {{ dim = 3 }}, x = {{ dim = {ROWS} }} }}
              data = {{ y = {y}, k = {k}, g = {g}, X = {matrix} }}
-             model = {{ log_density = '0', v = '{shared}' }}
-             expect = {{ f = '{first}', g = '{second}', h = 'sum((v - mean(v))*tanh(v)) + v[3]' }}"
+             model = {{ log_density = '0', v = \"{shared}\" }}
+             expect = {{ f = \"{first}\", g = \"{second}\", h = 'sum((v - mean(v))*tanh(v)) + v[3]' }}"
         )
     }
 }

@@ -91,7 +91,7 @@ fn random_walk_on_a_simplex() {
 
 #[test]
 fn the_tuned_sampler_finds_a_far_narrow_ridge() {
-    let model = "parameters = { x = {}, y = { upper = 0 } }
+    let model = "parameters = { x = {}, y = {} }
                  model.log_density = 'normal_lpdf(x | 5e4, 100) + normal_lpdf(y | -x/1000, 1e-4)'";
     assert_moments(model, &[("x/100 - 500", 0.0), ("(10*y + 500)^2", 1.000_001)]);
 }
@@ -100,7 +100,7 @@ fn the_tuned_sampler_finds_a_far_narrow_ridge() {
 fn the_tuned_sampler_weighs_two_distant_modes() {
     let model = "parameters.x = { dim = 2, lower = -20, upper = 20 }
                  model.log_density = 'log_mix(0.2, normal_lpdf(x | -8, 0.3), normal_lpdf(x | 8, 0.3))'";
-    assert_moments(model, &[("5*(x[1] < 0)", 1.0)]);
+    assert_moments(model, &[("x[1] < 0", 0.2)]);
 }
 
 #[test]
