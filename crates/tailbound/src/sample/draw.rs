@@ -84,7 +84,9 @@ pub(super) fn draw_spherical_t(degrees: f64, stream: &mut Stream, out: &mut [Reg
     stream.fill_normal(out, 1.0);
     stream.fill_gamma(&mut factor, degrees / 2.0);
     dispatch!(stream.level(), simd => {
-        apply(simd, &mut factor[0], #[inline(always)] |gamma| (gamma * (2.0 / degrees)).sqrt().recip());
+        apply(simd, &mut factor[0], #[inline(always)] |gamma| {
+            (gamma * (2.0 / degrees)).sqrt().recip()
+        });
         scale_all(simd, out, &factor[0]);
     });
 }

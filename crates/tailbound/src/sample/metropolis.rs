@@ -237,7 +237,7 @@ impl<'a> Block<'a> {
             let mut charted;
             if self.sampler.chart.is_some() {
                 charted = self.jacobian;
-                update(simd, &mut charted, proposed, #[inline(always)] |jacobian, log| jacobian + log);
+                update(simd, &mut charted, proposed, #[inline(always)] |x, y| x + y);
                 (proposed, trial) = (&charted, &self.trial);
             }
             let ratio = [proposed, &self.correction];

@@ -48,8 +48,11 @@ impl Move {
             Self::CrankNicolson { step, normals } => {
                 let kept = (1.0 - step * step).sqrt();
                 stream.fill_normal(proposal, *step);
-                dispatch!(level, simd => for ((y, x), &(mean, sd)) in proposal.iter_mut().zip(current).zip(normals) {
-                    update(simd, y, x, #[inline(always)] |noise, x| (x - mean).mul_add(kept, noise.mul_add(sd, mean)));
+                let coordinates = proposal.iter_mut().zip(current).zip(normals);
+                dispatch!(level, simd => for ((y, x), &(mean, sd)) in coordinates {
+                    update(simd, y, x, #[inline(always)] |noise, x| {
+                        (x - mean).mul_add(kept, noise.mul_add(sd, mean))
+                    });
                 });
             }
             Self::Walk(step) | Self::Leap(step) => {
@@ -62,7 +65,9 @@ impl Move {
                     add_scaled(simd, proposal, (1.0 - step * step).sqrt(), current);
                     *correction = squared_norm(simd, proposal);
                     let before = squared_norm(simd, current);
-                    update(simd, correction, &before, #[inline(always)] |new, old| (new - old) * 0.5);
+                    update(simd, correction, &before, #[inline(always)] |new, old| {
+                        (new - old) * 0.5
+                    });
                 });
             }
             &Self::Jump(degrees) => {
