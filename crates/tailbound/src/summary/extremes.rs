@@ -7,10 +7,10 @@ use super::{Series, pareto};
 const LEAST_VISITS: f64 = 10.0;
 /// Standard errors by which a higher threshold overrules a lower one.
 const CONFLICT: f64 = 4.0;
-/// The same, when a nearby one finds a tail that is already heavy to be heavier still.
-const HEAVY_CONFLICT: f64 = 2.5;
+/// The same, when a nearby one finds a power tail to be heavier still.
+const HEAVY_CONFLICT: f64 = 2.2;
 /// The shape from which [`HEAVY_CONFLICT`] applies.
-const HEAVY_SHAPE: f64 = 0.4;
+const HEAVY_SHAPE: f64 = 0.15;
 
 /// How many of `draws` draws count as one tail.
 pub(super) fn tail_size(draws: f64) -> f64 {
