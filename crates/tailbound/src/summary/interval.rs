@@ -247,6 +247,24 @@ impl MeanInterval {
         Self { verdict, ..pinned }
     }
 
+    /// The interval with each tail at least as heavy as `other`'s, where that one is heavy.
+    ///
+    /// Averages of a heavy tail are fitted too light, and single draws of the same run are not.
+    #[must_use]
+    pub fn no_lighter_than(self, other: &Self) -> Self {
+        let raised = |(own, other): (Tail, Tail)| {
+            if other.shape <= 0.25 {
+                return own;
+            }
+            Tail {
+                least_shape: own.least_shape.max(other.least_shape),
+                most_shape: own.most_shape.max(other.most_shape),
+                ..own.with_shape(own.shape.max(other.shape))
+            }
+        };
+        self.with_tails([(self.left, other.left), (self.right, other.right)].map(raised))
+    }
+
     /// The same interval about another mean.
     pub(super) fn moved_to(self, mean: f64) -> Self {
         Self { mean, ..self }.with_tails([self.left, self.right])

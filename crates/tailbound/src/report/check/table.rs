@@ -33,6 +33,39 @@ struct Rows<'a> {
     listed: Vec<&'a Summary>,
 }
 
+impl Check {
+    /// The size of the run, and the notes on how it was read.
+    pub fn heading(&self) -> String {
+        let plural = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        let noun = match self.kept.context().origin {
+            Origin::Ensemble { .. } => "walker",
+            _ => "chain",
+        };
+        let mut heading = format!(
+            "{} of {}, {}.",
+            plural(self.chains, noun),
+            plural(self.draws, "draw"),
+            plural(self.variables.len(), "variable")
+        );
+        for note in &self.notes {
+            heading += &format!(" {note}");
+        }
+        heading
+    }
+
+    /// The table's columns for the variables at the given positions, without their names: the
+    /// intervals, any forecasts, and the usual summary. Each is a heading and then its cells.
+    pub fn columns(&self, listed: &[usize]) -> Vec<Vec<String>> {
+        let rows =
+            Rows { check: self, listed: listed.iter().map(|&at| &self.variables[at]).collect() };
+        let forecasts = self.options.target.map(|_| rows.forecasts()).unwrap_or_default();
+        let columns = [rows.intervals(), forecasts, rows.usual()].into_iter().flatten();
+        columns.map(|column| column.cells).collect()
+    }
+}
+
 pub(super) fn table(check: &Check) -> String {
     let total = check.variables.len();
     let is_cut = total > MOST_LISTED && !check.options.list_all;
@@ -42,21 +75,7 @@ pub(super) fn table(check: &Check) -> String {
         check.variables.iter().collect()
     };
     let rows = Rows { check, listed };
-    let plural =
-        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let noun = match check.kept.context().origin {
-        Origin::Ensemble { .. } => "walker",
-        _ => "chain",
-    };
-    let mut heading = format!(
-        "{} of {}, {}.",
-        plural(check.chains, noun),
-        plural(check.draws, "draw"),
-        plural(total, "variable")
-    );
-    for note in &check.notes {
-        heading += &format!(" {note}");
-    }
+    let mut heading = check.heading();
     if is_cut {
         heading +=
             &format!(" The {WORST_LISTED} that most need attention follow; --all lists all.");
