@@ -16,8 +16,11 @@
 //! is more than the arithmetic can lose.
 
 mod confidence;
+pub mod lower;
 mod mean;
+pub mod paper;
 mod profile;
+pub mod samplers;
 mod setting;
 mod start;
 mod tail;

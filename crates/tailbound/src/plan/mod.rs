@@ -13,12 +13,19 @@
 //! # Ok::<(), tailbound::Error>(())
 //! ```
 
+mod comparison;
+mod curves;
 mod estimator;
+mod limit;
 mod outcome;
+mod paper;
 mod problem;
 mod route;
 mod sharp;
 
+pub use comparison::Comparison;
+pub use curves::{Curve, DeltaCurve};
 pub use estimator::Estimator;
+pub use limit::{Limit, Scope};
 pub use outcome::{Plan, Theorem};
 pub use problem::{Bound, Criterion, Delta, Goal, Groups, Problem};

@@ -17,6 +17,9 @@ pub enum Theorem {
     S4,
     /// An interval around a clipped mean or a median of groups.
     S5,
+    /// An interval around the plain mean.
+    #[serde(rename = "S5c")]
+    S5Plain,
     /// The mean error under a general profile.
     S7,
     /// The paper's Theorem 1.
@@ -39,6 +42,7 @@ impl fmt::Display for Theorem {
             Self::S2 => "S2",
             Self::S4 => "S4",
             Self::S5 => "S5",
+            Self::S5Plain => "S5(c)",
             Self::S7 => "S7",
             Self::Theorem1 => "Theorem 1",
             Self::Theorem2 => "Theorem 2",

@@ -1,8 +1,9 @@
 //! What is to be planned.
 
 use super::route::Target;
-use super::{Plan, sharp};
+use super::{Plan, paper, sharp};
 use crate::bound::{ChainConstants, Tail};
+use crate::numeric::least_whole;
 use crate::quantity::{Confidence, MAX_COUNT, positive, whole};
 use crate::{Error, Result};
 
@@ -36,6 +37,8 @@ pub enum Bound {
     /// The best of S2 to S7 that applies.
     #[default]
     Sharp,
+    /// The best of them for the plain mean, which needs no centre: S5(c) for an interval.
+    Plain,
     /// Theorem 1, for reversible, uniformly ergodic chains.
     Theorem1,
     /// Theorem 2.
@@ -106,9 +109,21 @@ impl Problem {
     /// When a hypothesis of the bound is missing, the burn-in cannot be long enough, or the plan
     /// would exceed 1e300 steps. The message says which.
     pub fn plan(&self, goal: Goal) -> Result<Plan> {
+        let target = self.target(goal)?;
+        self.search(target)?.ok_or_else(|| self.out_of_reach(target))
+    }
+
+    /// The plan for `goal` under another bound, if that applies.
+    pub(super) fn plan_under(&self, bound: Bound, goal: Goal) -> Option<Plan> {
+        let groups = if bound == self.bound { self.groups } else { Groups::Best };
+        let problem = Self { bound, groups, ..self.clone() };
+        problem.search(problem.target(goal).ok()?).ok()?
+    }
+
+    fn target(&self, goal: Goal) -> Result<Target> {
         whole("the number of chains", self.chains as f64, 1)?;
         let kept = |draws| whole("the number of draws", draws, 1);
-        let target = match goal {
+        Ok(match goal {
             Goal::Error(error) => Target::Error(positive("the error", error)?),
             Goal::Budget(steps) => Target::Budget(whole("the number of steps", steps, 1)?),
             Goal::Length(length) => Target::Length(whole("the length of a chain", length, 1)?),
@@ -116,8 +131,7 @@ impl Problem {
             Goal::Fixed { burn_in, draws } => {
                 Target::Fixed(whole("the burn-in", burn_in, 0)?, kept(draws)?)
             }
-        };
-        self.search(target)?.ok_or_else(|| self.out_of_reach(target))
+        })
     }
 
     /// The best plan, or `None` if the hypotheses hold but no plan has a finite error and size.
@@ -130,8 +144,8 @@ impl Problem {
             ));
         }
         match self.bound {
-            Bound::Sharp => sharp::plan(self, target),
-            _ => Err(Error::input("the paper's bounds are not built yet")),
+            Bound::Sharp | Bound::Plain => sharp::plan(self, target),
+            _ => paper::plan(self, target),
         }
     }
 
@@ -157,7 +171,7 @@ impl Problem {
             return Error::input(too_many);
         }
         let applies = |burn_in| matches!(self.search(Target::Fixed(burn_in, 1.0)), Ok(Some(_)));
-        let Some(least) = crate::numeric::least_whole(0.0, MAX_COUNT, applies) else {
+        let Some(least) = least_whole(0.0, MAX_COUNT, applies) else {
             return Error::input(too_many);
         };
         let need = format!("the bound says nothing before a burn-in of {least:.0} steps per chain");

@@ -4,8 +4,10 @@
 //! so a search that misses the optimum costs steps and never validity.
 
 use super::{Estimator, Plan, Theorem};
-use crate::numeric::{Minimum, least_whole, minimize_whole, root};
+use crate::bound::{Moment, Tail};
+use crate::numeric::{Minimum, least_whole, minimize, minimize_whole, root};
 use crate::quantity::MAX_COUNT;
+use crate::{Error, Result};
 
 /// A validated goal.
 #[derive(Clone, Copy)]
@@ -44,8 +46,16 @@ pub(super) trait Route {
         }
     }
 
+    /// The burn-in, if the bound prescribes one and gains nothing from more.
+    fn prescribed_burn_in(&self) -> Option<f64> {
+        None
+    }
+
     /// The burn-ins worth searching for about this many draws: up to where the start is forgotten.
     fn burn_ins(&self, draws: f64) -> [f64; 2] {
+        if let Some(recipe) = self.prescribed_burn_in() {
+            return [recipe, recipe];
+        }
         let limit = self.error(MAX_COUNT, draws) * (1.0 + 1e-14);
         let forgotten = least_whole(0.0, MAX_COUNT, |burn_in| self.error(burn_in, draws) <= limit);
         [0.0, forgotten.unwrap_or(0.0)]
@@ -100,4 +110,19 @@ pub(super) trait Route {
             other => other,
         }
     }
+}
+
+/// The norm with the least `cost` among those that follow from the tail.
+pub(super) fn best_moment(tail: &Tail, cost: impl Fn(Moment) -> f64) -> Result<Moment> {
+    let (top, cells) = match tail {
+        Tail::Moment(moment) => return Ok(*moment),
+        Tail::Power(tail) => (tail.index().min(2.0), 4),
+        Tail::Profile(_) => (2.0, 20),
+    };
+    // A norm that exists beats one that does not, so that the caller can say why it has no plan.
+    let finite_cost = |p| tail.moment(p).map_or(f64::INFINITY, |norm| cost(norm).min(f64::MAX / p));
+    let best = minimize(1.0, top, cells, 1e-3 * (top - 1.0), finite_cost);
+    tail.moment(best.at).ok_or_else(|| {
+        Error::input("this bound needs a finite p-norm, and none is known; use the sharp bound")
+    })
 }

@@ -1,34 +1,41 @@
 //! The sharp planner: S2, S4 or S7 for a mean error, and S5 for an interval.
 
-use super::route::{Method, Route, Target};
-use super::{Criterion, Estimator, Groups, Plan, Problem, Theorem};
+use super::route::{Method, Route, Target, best_moment};
+use super::{Bound, Criterion, Estimator, Groups, Plan, Problem, Theorem};
 use crate::Result;
-use crate::bound::{self, ChainConstants, MAX_GROUPS, Schedule, Split, Tail};
+use crate::bound::{self, ChainConstants, MAX_GROUPS, Moment, Schedule, Split, Tail};
 use crate::numeric::{minimize_whole, root};
 use crate::quantity::Confidence;
 
 pub(super) fn plan(problem: &Problem, target: Target) -> Result<Option<Plan>> {
-    match problem.criterion {
-        Criterion::MeanError => plan_mean(problem, target),
-        Criterion::Confidence(confidence) => plan_interval(problem, confidence, target),
+    let Criterion::Confidence(confidence) = problem.criterion else {
+        return plan_mean(problem, target);
+    };
+    bound::start_total_variation(&problem.chain, 0.0)?;
+    if problem.bound == Bound::Sharp {
+        return plan_interval(problem, confidence, target);
     }
+    let route = |moment| PlainInterval { problem, moment, confidence };
+    let moment = best_moment(&problem.tail, |moment| route(moment).optimum(target).value)?;
+    Ok(route(moment).plan(target))
 }
 
 fn plan_mean(problem: &Problem, target: Target) -> Result<Option<Plan>> {
     problem.chain.start_ratio_for("the mean error of the plain mean")?;
     let route = |tail| Mean { chain: &problem.chain, tail, chains: problem.chains as f64 };
-    // A light power tail also bounds the variance, for which S2 has the shorter burn-in.
-    let variance = match problem.tail {
-        Tail::Power(tail) => tail.moment(2.0).map(Tail::Moment),
-        _ => None,
-    };
     let cost = |tail| route(tail).optimum(target).value;
-    let better = variance.as_ref().filter(|&variance| cost(variance) < cost(&problem.tail));
-    Ok(route(better.unwrap_or(&problem.tail)).plan(target))
+    // S2 has the shorter burn-in, so it can win where a norm is nearly as good as the tail.
+    let moment = match &problem.tail {
+        Tail::Moment(_) => None,
+        Tail::Power(tail) => tail.moment(2.0),
+        tail @ Tail::Profile(_) => best_moment(tail, |moment| cost(Tail::Moment(moment))).ok(),
+    };
+    let better =
+        moment.map(Tail::Moment).filter(|norm| cost(norm.clone()) < cost(problem.tail.clone()));
+    Ok(route(better.unwrap_or_else(|| problem.tail.clone())).plan(target))
 }
 
 fn plan_interval(problem: &Problem, level: Confidence, target: Target) -> Result<Option<Plan>> {
-    bound::start_total_variation(&problem.chain, 0.0)?;
     let route = |groups: u32, chains: u64| -> Result<Interval> {
         let confidence = bound::group_failure(groups, level)?;
         Ok(Interval { problem, chains: chains as f64, groups, confidence })
@@ -66,7 +73,7 @@ fn norm_order(tail: &Tail) -> Option<f64> {
 /// The mean error of the plain mean.
 struct Mean<'a> {
     chain: &'a ChainConstants,
-    tail: &'a Tail,
+    tail: Tail,
     chains: f64,
 }
 
@@ -77,7 +84,7 @@ impl Route for Mean<'_> {
 
     fn error(&self, burn_in: f64, draws: f64) -> f64 {
         let schedule = Schedule { burn_in, draws, chains: self.chains };
-        let error = match self.tail {
+        let error = match &self.tail {
             Tail::Moment(moment) => bound::mean_error(self.chain, *moment, schedule),
             Tail::Power(tail) => bound::tail_error(self.chain, *tail, None, schedule),
             Tail::Profile(profile) => bound::profile_error(self.chain, profile, schedule),
@@ -86,12 +93,12 @@ impl Route for Mean<'_> {
     }
 
     fn method(&self, _: f64, _: f64) -> Method {
-        let bound = match self.tail {
+        let bound = match &self.tail {
             Tail::Moment(_) => Theorem::S2,
             Tail::Power(_) => Theorem::S4,
             Tail::Profile(_) => Theorem::S7,
         };
-        Method { bound, estimator: Estimator::MEAN, delta: None, p: norm_order(self.tail) }
+        Method { bound, estimator: Estimator::MEAN, delta: None, p: norm_order(&self.tail) }
     }
 }
 
@@ -137,5 +144,29 @@ impl Route for Interval<'_> {
                 bound::ln_stationary_share(self.confidence.failure(), self.chains, distance);
             bound::draws_for_variance(chain.gap, 2.0 * ln_weight + share + self.chains.ln())
         }
+    }
+}
+
+/// S5(c), the interval around the plain mean.
+struct PlainInterval<'a> {
+    problem: &'a Problem,
+    moment: Moment,
+    confidence: Confidence,
+}
+
+impl Route for PlainInterval<'_> {
+    fn chains(&self) -> f64 {
+        self.problem.chains as f64
+    }
+
+    fn error(&self, burn_in: f64, draws: f64) -> f64 {
+        let schedule = Schedule { burn_in, draws, chains: self.chains() };
+        bound::plain_radius(&self.problem.chain, self.moment, schedule, self.confidence)
+            .unwrap_or(f64::INFINITY)
+    }
+
+    fn method(&self, _: f64, _: f64) -> Method {
+        let p = Some(self.moment.exponent.get());
+        Method { bound: Theorem::S5Plain, estimator: Estimator::MEAN, delta: None, p }
     }
 }
