@@ -16,6 +16,8 @@
 mod comparison;
 mod curves;
 mod estimator;
+#[cfg(feature = "spectral")]
+mod finite;
 mod limit;
 mod outcome;
 mod paper;
@@ -26,6 +28,8 @@ mod sharp;
 pub use comparison::Comparison;
 pub use curves::{Curve, DeltaCurve};
 pub use estimator::Estimator;
+#[cfg(feature = "spectral")]
+pub use finite::FiniteChain;
 pub use limit::{Limit, Scope};
 pub use outcome::{Plan, Theorem};
 pub use problem::{Bound, Criterion, Delta, Goal, Groups, Problem};
