@@ -54,7 +54,8 @@ fn estimator(plan: &Plan) -> String {
 }
 
 impl Comparison {
-    fn summary(&self) -> String {
+    /// The plan, as rows of a name and a value.
+    pub fn summary_rows(&self) -> Vec<Vec<String>> {
         let plan = &self.plan;
         let error = significant(plan.error, 3, Round::Up);
         let error = match self.criterion {
@@ -81,10 +82,11 @@ impl Comparison {
             ("estimator", estimator(plan)),
             ("bound", bound),
         ];
-        columns(&[Align::Left; 2], &rows.map(|(name, value)| vec![name.into(), value]))
+        rows.map(|(name, value)| vec![name.into(), value]).into()
     }
 
-    fn side_by_side(&self) -> String {
+    /// A header, and then a row for each bound and lower limit.
+    pub fn comparison_rows(&self) -> Vec<Vec<String>> {
         let compares_steps = matches!(self.goal, Goal::Error(_));
         let relative = |steps: f64, error: f64| {
             ratio(if compares_steps {
@@ -116,12 +118,11 @@ impl Comparison {
                 relative,
             ]);
         }
-        let mut alignment = [Align::Right; 6];
-        alignment[0] = Align::Left;
-        columns(&alignment, &rows)
+        rows
     }
 
-    fn remarks(&self) -> String {
+    /// Sentences on how to read the plan; perhaps none.
+    pub fn remarks(&self) -> String {
         let mut sentences = Vec::new();
         if let Some(limit) = self.lower_limits.first() {
             let distance = match self.goal {
@@ -144,17 +145,21 @@ impl Comparison {
             sentences
                 .push("The error holds for the estimator above, not for the plain mean.".into());
         }
-        if sentences.is_empty() {
-            String::new()
-        } else {
-            format!("\n{}", paragraph(&sentences.join(" "), ""))
-        }
+        sentences.join(" ")
     }
 }
 
 impl Report for Comparison {
     fn table(&self) -> String {
-        format!("{}\n{}{}", self.summary(), self.side_by_side(), self.remarks())
+        let mut alignment = [Align::Right; 6];
+        alignment[0] = Align::Left;
+        let mut parts = vec![
+            columns(&[Align::Left; 2], &self.summary_rows()),
+            columns(&alignment, &self.comparison_rows()),
+        ];
+        let remarks = self.remarks();
+        parts.extend((!remarks.is_empty()).then(|| paragraph(&remarks, "")));
+        parts.join("\n")
     }
 
     fn sheet(&self) -> Sheet {
