@@ -2,8 +2,8 @@
 
 Writes a set of 4 chains, 1000 draws and 5000 variables in every format to FOLDER (about 3 GB,
 kept for later runs). Times exclude imports and start-up, and are the best of `--repeats` with the
-files in the page cache. "Bytes" is the time to read, and where it applies to inflate, the files.
-Needs arviz, emcee, h5py, netCDF4, pandas, pyarrow and zarr.
+files in the page cache. "Bytes" is the time to read, and where it applies to decompress, the files.
+Needs GNU time, and arviz, emcee, h5py, netCDF4, pandas, pyarrow and zarr.
 """
 
 import argparse
@@ -13,12 +13,15 @@ import subprocess
 import time
 import warnings
 import zipfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import arviz as az
 import emcee
+import h5py
+import numcodecs
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -121,11 +124,19 @@ FORMATS = {
 
 
 def read_bytes(path: Path) -> Any:
+    """Everything that the files hold, decompressed."""
     if path.is_dir():
         return [read_bytes(child) for child in path.iterdir()]
     if path.suffix == ".npz":
         return zipfile.ZipFile(path).read("x.npy")
-    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    if path.name == "deflated.nc":
+        stored = h5py.File(path)["posterior/x"]
+        corners = (tuple(axis.start for axis in chunk) for chunk in stored.iter_chunks())
+        return [zlib.decompress(stored.id.read_direct_chunk(corner)[1]) for corner in corners]
+    data = path.read_bytes()
+    if path.name[0].isdigit():  # a Zarr chunk
+        return (numcodecs.Blosc() if "v2.zarr" in path.parts else numcodecs.Zstd()).decode(data)
+    return gzip.decompress(data) if path.suffix == ".gz" else data
 
 
 def seconds(read: Callable[[Path], Any], path: Path) -> float:

@@ -9,14 +9,16 @@ use rayon::prelude::*;
 use tailbound::{Error, Result};
 
 use crate::cells::Cells;
-use crate::frame::Frame;
 use crate::frame::roles::Convention;
+use crate::frame::{Frame, Part};
 use crate::names::{count, quote};
-use crate::source::{Source, damaged, plain_name, shown};
+use crate::source::{MOST_EXPANSION, Source, damaged, plain_name, shown};
 use crate::text::{Item, Lines, Routes, Text};
 
 /// A variable's name and lines, counted from 0.
-fn entry(line: &[u8]) -> Option<(String, Range<usize>)> {
+type Entry = (String, Range<usize>);
+
+fn entry(line: &[u8]) -> Option<Entry> {
     let line = String::from_utf8_lossy(line);
     let (rest, last) = line.trim().rsplit_once([' ', '\t'])?;
     let (name, first) = rest.trim_end().rsplit_once([' ', '\t'])?;
@@ -54,9 +56,9 @@ pub(crate) fn stem(path: &Path) -> Option<String> {
     Some(base.trim_end_matches("index").trim_end_matches("chain").to_owned())
 }
 
-fn read_index(path: &Path) -> Result<Vec<(String, Range<usize>)>> {
+fn read_index(path: &Path) -> Result<Vec<Entry>> {
     let mut block = Lines::new(Source::open(path)?);
-    let mut entries: Vec<(String, Range<usize>)> = Vec::new();
+    let mut entries: Vec<Entry> = Vec::new();
     while block.advance()? {
         for line in block.lines.iter().filter(|line| !line.is_comment) {
             let follows = |(_, lines): &(_, Range<usize>)| {
@@ -113,31 +115,74 @@ pub(crate) fn read(index: &Path, chains: &[PathBuf], frame: &mut Frame) -> Resul
     }
     let names: Vec<String> = entries.iter().map(|(name, _)| name.clone()).collect();
     let slots = frame.declare(&names, Convention::Plain).map_err(at_index)?;
-    let mut wanted: Vec<_> =
-        entries.iter().zip(slots).filter_map(|(entry, slot)| Some((entry, slot?))).collect();
-    wanted.sort_by_key(|(entry, _)| entry.1.start);
+    let (wanted, slots): (Vec<&Entry>, Vec<usize>) =
+        entries.iter().zip(slots).filter_map(|(entry, slot)| Some((entry, slot?))).unzip();
     let total = entries.last().map_or(0, |(_, lines)| lines.end);
-    for (done, path) in chains.iter().enumerate() {
-        let read = read_chain(path, &wanted, total, chains.len() - done, frame);
-        read.and_then(|()| frame.end_part(&shown(path), None))
-            .map_err(|error| error.at(shown(path)))?;
+    for path in chains {
+        check_room(path, total).map_err(|error| error.at(shown(path)))?;
+    }
+
+    // Each chain is read on its own thread, into its own stretch of every series.
+    let mut series: Vec<Vec<f64>> =
+        wanted.iter().map(|(_, lines)| vec![0.0; lines.len() * chains.len()]).collect();
+    let mut stretches: Vec<Vec<&mut [f64]>> = chains.iter().map(|_| Vec::new()).collect();
+    for (values, (_, lines)) in series.iter_mut().zip(&wanted) {
+        stretches
+            .iter_mut()
+            .zip(values.chunks_mut(lines.len()))
+            .for_each(|(chain, stretch)| chain.push(stretch));
+    }
+    let kept: Vec<Result<(usize, bool)>> = (chains.par_iter().zip(stretches))
+        .map(|(path, mut stretches)| {
+            let schedules = read_chain(path, &wanted, total, &mut stretches);
+            schedules
+                .and_then(|schedules| align(&schedules, &mut stretches))
+                .map_err(|error| error.at(shown(path)))
+        })
+        .collect();
+    let kept = kept.into_iter().collect::<Result<Vec<_>>>()?;
+    for (mut values, slot) in series.into_iter().zip(slots) {
+        let (stretch, mut end) = (values.len() / chains.len(), 0);
+        for (chain, &(rows, _)) in kept.iter().enumerate() {
+            if end < chain * stretch {
+                values.copy_within(chain * stretch..chain * stretch + rows, end);
+            }
+            end += rows;
+        }
+        values.truncate(end);
+        frame.cells[slot].append(values);
+    }
+    for (path, (rows, aligned)) in chains.iter().zip(kept) {
+        frame.parts.push(Part { name: shown(path), rows, ..Part::default() });
+        if aligned {
+            let shared = count(rows, "iteration");
+            frame.warn(format!("The variables were recorded at different iterations; only the {shared} that all share were used."));
+        }
     }
     frame.note("CODA does not mark warm-up, so every row was read; --discard drops some.");
     Ok(())
 }
 
-type Wanted<'a> = (&'a (String, Range<usize>), usize);
+/// Holds the index to the size of a chain, whose lines take four bytes or more.
+fn check_room(path: &Path, lines: usize) -> Result<()> {
+    let stored = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+    let stored = stored.ok_or_else(|| Error::input("a CODA chain must be a file, not a pipe"))?;
+    let bytes = Source::open(path)?.length.unwrap_or(stored.saturating_mul(MOST_EXPANSION));
+    if lines as u64 > bytes / 4 + 1 {
+        return Err(damaged(format!("{stored} bytes cannot hold the {lines} lines of the index")));
+    }
+    Ok(())
+}
 
+/// Fills a stretch for each wanted variable, and returns its schedule.
 fn read_chain(
     path: &Path,
-    wanted: &[Wanted],
+    wanted: &[&Entry],
     total: usize,
-    chains_left: usize,
-    frame: &mut Frame,
-) -> Result<()> {
+    stretches: &mut [&mut [f64]],
+) -> Result<Vec<Schedule>> {
     let mut text = Text::open(Source::open(path)?, false)?;
-    // A line takes four bytes or more, which bounds what the index may claim.
-    let most_lines = std::mem::take(&mut text.expected_bytes) as usize / 4;
+    text.expected_bytes = 0;
     if text.layout.width != 2 || text.layout.names.is_some() || text.layout.titles > 0 {
         return Err(Error::input(
             "from line 1, each line of a CODA chain must be an iteration and a value",
@@ -146,7 +191,7 @@ fn read_chain(
     let (routes, mut pair) =
         (Routes::new(&[Some(0), Some(1)]), [Cells::default(), Cells::default()]);
     let mut schedules = vec![Schedule::default(); wanted.len()];
-    let (start, mut seen) = (frame.closed_rows(), 0);
+    let mut seen = 0;
     while let Some(item) = text.next()? {
         let Item::Rows(rows) = item else { continue };
         if let Some(line) = text.cut_line(&rows, false) {
@@ -154,43 +199,51 @@ fn read_chain(
         }
         let block = seen..seen + rows.len();
         seen = block.end;
-        let within = wanted.partition_point(|(entry, _)| entry.1.end <= block.start)
-            ..wanted.partition_point(|(entry, _)| entry.1.start < block.end);
+        let within = wanted.partition_point(|(_, lines)| lines.end <= block.start)
+            ..wanted.partition_point(|(_, lines)| lines.start < block.end);
         if within.is_empty() {
             continue;
         }
         pair.iter_mut().for_each(|cells| cells.values.clear());
         text.parse(rows, &routes, &mut pair)?;
         pair[0].gap_error("iteration").or(pair[1].text_error("value")).map_or(Ok(()), Err)?;
-        for (&((name, lines), slot), schedule) in
-            wanted[within.clone()].iter().zip(&mut schedules[within])
-        {
+        for at in within {
+            let ((name, lines), mut schedule) = (wanted[at], schedules[at]);
             let span =
                 lines.start.max(block.start) - block.start..lines.end.min(block.end) - block.start;
-            if let Some(odd) = span.clone().find(|&row| !schedule.push(pair[0].values[row])) {
+            stretches[at][schedule.count..][..span.len()]
+                .copy_from_slice(&pair[1].values[span.clone()]);
+            if let Some(odd) = span.into_iter().find(|&row| !schedule.push(pair[0].values[row])) {
                 return Err(Error::input(format!(
-                    "line {}: iteration {} breaks the even spacing of {}; use the index that was written with this chain",
+                    "line {}: iteration {} breaks the even spacing of {}; use the index that was \
+                     written with this chain",
                     block.start + odd + 1,
                     pair[0].values[odd],
                     quote(name)
                 )));
             }
-            frame.cells[slot].make_room(span.len(), lines.len().min(most_lines) * chains_left);
-            frame.cells[slot].values.extend_from_slice(&pair[1].values[span]);
+            schedules[at] = schedule;
         }
     }
     if seen != total {
         return Err(Error::input(format!(
-            "there are {} but the index describes {total}; one of the two is cut short, or they are from different runs",
+            "there are {} but the index describes {total}; one of the two is cut short, or they \
+             are from different runs",
             count(seen, "line")
         )));
     }
-    if schedules.iter().all(|schedule| *schedule == schedules[0]) {
-        return Ok(());
+    Ok(schedules)
+}
+
+/// Moves the iterations that all variables share to the start of their stretches. Returns how many
+/// there are, and whether any were left out.
+fn align(schedules: &[Schedule], stretches: &mut [&mut [f64]]) -> Result<(usize, bool)> {
+    let first = schedules.first().copied().unwrap_or_default();
+    if schedules.iter().all(|&schedule| schedule == first) {
+        return Ok((first.count, false));
     }
-    let shared: Vec<f64> = (0..schedules[0].count)
-        .into_par_iter()
-        .map(|position| schedules[0].at(position))
+    let shared: Vec<f64> = (0..first.count)
+        .map(|position| first.at(position))
         .filter(|&iteration| {
             schedules.iter().all(|schedule| schedule.position(iteration).is_some())
         })
@@ -200,16 +253,12 @@ fn read_chain(
             "the variables share no iteration; choose some that do with --variables",
         ));
     }
-    for (&(_, slot), schedule) in wanted.iter().zip(&schedules) {
-        let values = &mut frame.cells[slot].values;
+    for (values, schedule) in stretches.iter_mut().zip(schedules) {
         for (to, from) in
             shared.iter().filter_map(|&iteration| schedule.position(iteration)).enumerate()
         {
-            values[start + to] = values[start + from];
+            values[to] = values[from];
         }
-        values.truncate(start + shared.len());
     }
-    let shared = count(shared.len(), "iteration");
-    frame.warn(format!("The variables were recorded at different iterations; only the {shared} that all share were used."));
-    Ok(())
+    Ok((shared.len(), true))
 }

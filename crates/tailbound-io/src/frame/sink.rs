@@ -31,7 +31,9 @@ pub(crate) fn blocks(
 ) -> impl Iterator<Item = Block> + Send + use<> {
     let mut size: Vec<usize> =
         shape.iter().zip(chunk).map(|(&all, &one)| one.min(all).max(1)).collect();
-    for axis in (0..shape.len()).rev() {
+    // Joining chunks costs their reader a copy, which only small ones repay.
+    let is_small = size.iter().product::<usize>() < BLOCK / 4;
+    for axis in (0..shape.len()).rev().filter(|_| is_small) {
         let copies = (BLOCK / size.iter().product::<usize>()).max(1);
         size[axis] = (size[axis] * copies).min(shape[axis]).max(1);
         if size[axis] < shape[axis] {

@@ -99,7 +99,7 @@ impl Lines {
         while let Some((end, inner_breaks)) = self.line_end() {
             let (start, number) = self.rest;
             let line = self.bytes[start..end].trim_ascii_start();
-            if !line.iter().all(|byte| b" \t,;\"\x1a".contains(byte)) {
+            if !line.iter().all(|byte| matches!(byte, b' ' | b'\t' | b',' | b';' | b'"' | 0x1a)) {
                 self.lines.push(Line { span: start..end, number, is_comment: is_comment(line) });
             }
             self.longest = self.longest.max(end - start);

@@ -288,7 +288,7 @@ impl Text {
             }
             at = end + 1;
         }
-        bytes.get(at..).is_none_or(|rest| dialect.split(rest).all(<[u8]>::is_empty)).then_some(())
+        (at >= bytes.len() || dialect.split(&bytes[at..]).all(<[u8]>::is_empty)).then_some(())
     }
 }
 
