@@ -141,22 +141,15 @@ impl Audit {
         tests: usize,
     ) -> Option<String> {
         let limit = (FALSE_ALARM / (2 * BINS * tests) as f64).ln();
-        let (thinned_count, all) =
-            (sizes.thinned.total() as f64, (sizes.peaks.total() * chunk) as f64);
-        exceeds(declared, &sizes.thinned, thinned_count, thinned(self.gap, chunk), limit)
-            .or_else(|| exceeds(declared, &sizes.peaks, all, self.gap, limit))
+        exceeds(declared, &sizes.thinned, thinned(self.gap, chunk), limit)
+            .or_else(|| exceeds(declared, &sizes.peaks, self.gap, limit))
     }
 }
 
 /// At each level L, a norm bounds the mean of min(|f|/L, 1)^p, and a power tail that of |f| ≥ L.
 /// The objection at the level with the strongest evidence, if that passes the limit.
-fn exceeds(
-    declared: DeclaredTail,
-    sizes: &Histogram,
-    count: f64,
-    gap: f64,
-    limit: f64,
-) -> Option<String> {
+fn exceeds(declared: DeclaredTail, sizes: &Histogram, gap: f64, limit: f64) -> Option<String> {
+    let count = sizes.total() as f64;
     let (mut at_or_above, mut below, mut previous) =
         (sizes.bins().map(|bin| bin.1 as f64).sum::<f64>(), 0.0, 0.0);
     let mut strongest = (limit, None);

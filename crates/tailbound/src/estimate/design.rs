@@ -5,6 +5,7 @@ use super::layout::Layout;
 use super::{Options, Run};
 use crate::model::DeclaredTail;
 use crate::plan::Estimator;
+use crate::sample::Sums;
 
 /// Each stage of a run has this many random streams, one per block, to itself.
 pub(super) const STREAMS_PER_STAGE: u64 = 1 << 20;
@@ -26,10 +27,11 @@ pub(super) enum Method {
 }
 
 impl Method {
-    /// The centre and the clipping level, for a guarantee.
-    pub fn window(&self) -> Option<(f64, f64)> {
-        let Self::Guaranteed(own) = self else { return None };
-        Some((own.centre, own.estimator.clip.unwrap_or(f64::INFINITY)))
+    /// Empty sums of the kind that the method needs.
+    pub fn sums(&self) -> Sums {
+        let Self::Guaranteed(own) = self else { return Sums::new(None, false) };
+        let level = own.estimator.clip.unwrap_or(f64::INFINITY);
+        Sums::new(Some((own.centre, level)), own.declared.is_some())
     }
 }
 

@@ -60,8 +60,7 @@ pub(super) fn all_blocks(
 pub(super) fn seconds_per_step(design: &Design, sampler: &dyn Sampler) -> Result<f64> {
     let stream = Stream::new(Level::new(), design.options.seed, design.first_stream - 1);
     let mut chains = sampler.start(stream, design.layout.lanes, false)?;
-    let mut sums: Vec<Sums> =
-        design.tasks.iter().map(|task| Sums::new(task.method.window())).collect();
+    let mut sums: Vec<Sums> = design.tasks.iter().map(|task| task.method.sums()).collect();
     let mut steps = 1;
     loop {
         let start = Instant::now();

@@ -21,8 +21,13 @@ impl Histogram {
     const WIDEST: usize = 3200;
 
     pub(super) fn add(&mut self, value: f64) {
-        self.total += 1;
-        self.count((value.abs().min(f64::MAX).to_bits() >> SHIFT) as usize, 1);
+        self.add_among(value, 1, 1);
+    }
+
+    /// Adds `total` values, of which `repeats` are `value` and the rest count as zero.
+    pub(super) fn add_among(&mut self, value: f64, repeats: u64, total: u64) {
+        self.total += total;
+        self.count((value.abs().min(f64::MAX).to_bits() >> SHIFT) as usize, repeats);
     }
 
     fn count(&mut self, bin: usize, count: u64) {

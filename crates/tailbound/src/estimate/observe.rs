@@ -167,12 +167,13 @@ pub(super) fn observe(
             if ends_chunk || ends_batch {
                 ledger.close_chunk(sums, values, lanes, is_counted);
             }
-            // The first chunk's peak may date from before the chains settled.
-            if is_counted && audit.is_some() && now > settled + grid.chunk {
-                (0..lanes).for_each(|at| ledger.sizes.peaks.add(lane(&sums.peak, at)));
-            }
-            if ends_chunk && sums.window.is_some() {
-                sums.peak = splat(0.0);
+            if let Some([peak, repeats]) = sums.peak.as_mut().filter(|_| ends_chunk) {
+                // An earlier chunk's peak may date from before the chains settled.
+                for at in (0..lanes).filter(|_| now > settled + grid.chunk) {
+                    let repeats = lane(repeats, at) as u64;
+                    ledger.sizes.peaks.add_among(lane(peak, at), repeats, grid.chunk);
+                }
+                (*peak, *repeats) = (splat(0.0), splat(0.0));
             }
             if ends_batch {
                 ledger.close_batch(values, lanes, grid.pools, now - batch_start);
@@ -216,14 +217,14 @@ pub(super) fn observe(
 }
 
 fn open(method: &Method) -> (Sums, Ledger) {
-    let window = method.window();
+    let sums = method.sums();
     let ledger = Ledger {
-        centre: window.map_or(0.0, |(centre, _)| centre),
+        centre: sums.window.map_or(0.0, |(centre, _)| centre),
         plain: CompensatedSum::default(),
         clipped: CompensatedSum::default(),
         batch: splat(0.0),
         record: Record::default(),
         sizes: Sizes::default(),
     };
-    (Sums::new(window), ledger)
+    (sums, ledger)
 }

@@ -31,8 +31,8 @@ pub(super) struct BlockTally {
     pub sample: Vec<Vec<f64>>,
 }
 
-/// The sizes of one integrand, less its centre, after each chunk of steps, and the largest size of
-/// the integrand itself within each chunk.
+/// The sizes of one integrand, less its centre, after each chunk of steps, and those of its draws
+/// that are the largest of their chunk, with the other draws as zeros.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Sizes {
     pub thinned: Histogram,

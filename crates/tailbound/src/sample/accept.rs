@@ -69,18 +69,25 @@ pub(super) fn blend<S: Simd>(simd: S, moves: &Moves<S>, new: &Register, old: &mu
     }
 }
 
-/// Adds the current values to their sums.
+/// Adds an integrand's current values to its sums.
 #[inline(always)]
-pub(super) fn accumulate<S: Simd>(simd: S, values: &[Register], sums: &mut [Sums]) {
-    for (values, sums) in values.iter().zip(sums) {
-        for (sum, value) in sums.plain.iter_mut().zip(values) {
-            *sum = Pack::store(sum.load(simd) + value.load(simd));
+pub(super) fn accumulate<S: Simd>(simd: S, values: &Register, sums: &mut Sums) {
+    for (sum, value) in sums.plain.iter_mut().zip(values) {
+        *sum = Pack::store(sum.load(simd) + value.load(simd));
+    }
+    if let Some((centre, level)) = sums.window {
+        for (sum, value) in sums.clipped.iter_mut().zip(values) {
+            let clipped = (value.load(simd) - centre).min(level).max(-level);
+            *sum = Pack::store(sum.load(simd) + clipped);
         }
-        let Some((centre, level)) = sums.window else { continue };
-        for ((sum, peak), value) in sums.clipped.iter_mut().zip(&mut sums.peak).zip(values) {
-            let value = value.load(simd);
-            *sum = Pack::store(sum.load(simd) + (value - centre).min(level).max(-level));
-            *peak = Pack::store(peak.load(simd).max(value.abs()));
+    }
+    if let Some([peaks, repeats]) = &mut sums.peak {
+        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+        for ((peak, repeats), value) in peaks.iter_mut().zip(repeats).zip(values) {
+            let (size, old) = (value.load(simd).abs(), peak.load(simd));
+            let before = size.simd_gt(old).select(zero, repeats.load(simd));
+            *repeats = Pack::store(before + size.simd_ge(old).select(one, zero));
+            *peak = Pack::store(old.max(size));
         }
     }
 }

@@ -75,7 +75,9 @@ impl<K: Kernel> OwnChains<'_, K> {
 impl<K: Kernel> Chains for OwnChains<'_, K> {
     fn advance(&mut self, steps: u64, sums: &mut [Sums]) -> Result<()> {
         for _ in 0..steps {
-            dispatch!(self.stream.level(), simd => accumulate(simd, &self.values, sums));
+            for (values, sums) in self.values.iter().zip(&mut *sums) {
+                dispatch!(self.stream.level(), simd => accumulate(simd, values, sums));
+            }
             for at in 0..self.states.len() {
                 self.sampler.kernel.step(&mut self.states[at], self.stream.scalar());
                 self.observe(at)?;

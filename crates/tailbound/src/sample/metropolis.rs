@@ -232,7 +232,6 @@ impl<'a> Block<'a> {
         let (log_density, values) =
             self.current.split_first_mut().expect("the density comes first");
         dispatch!(self.stream.level(), simd => {
-            accumulate(simd, values, sums);
             let (mut proposed, mut trial) = (&registers[outputs[0]], &registers[..]);
             let mut charted;
             if self.sampler.chart.is_some() {
@@ -242,7 +241,11 @@ impl<'a> Block<'a> {
             }
             let ratio = [proposed, &self.correction];
             let moves = accept(simd, &mut self.stream, ratio, log_density, &mut self.accepted);
-            for (value, &output) in values.iter_mut().zip(&outputs[1..]) {
+            // One integrand at a time, so that its values are fetched into the cache only once.
+            for (slot, (value, &output)) in values.iter_mut().zip(&outputs[1..]).enumerate() {
+                if let Some(sums) = sums.get_mut(slot) {
+                    accumulate(simd, value, sums);
+                }
                 blend(simd, &moves, &registers[output], value);
             }
             for (old, new) in self.position.iter_mut().zip(trial) {

@@ -60,18 +60,19 @@ pub(crate) struct Events {
 /// Sums of one integrand over a few steps, for each chain.
 #[derive(Clone)]
 pub(crate) struct Sums {
-    /// The centre c and the level L. Without them, only the plain sum is kept.
+    /// The centre c and the level L. Without them, no clipped sum is kept.
     pub window: Option<(f64, f64)>,
     pub plain: Register,
     /// Σ clip(f − c, −L, L).
     pub clipped: Register,
-    /// max |f|.
-    pub peak: Register,
+    /// If an audit needs them: max |f|, and the number of steps that reached it.
+    pub peak: Option<[Register; 2]>,
 }
 
 impl Sums {
-    pub fn new(window: Option<(f64, f64)>) -> Self {
-        Self { window, plain: splat(0.0), clipped: splat(0.0), peak: splat(0.0) }
+    pub fn new(window: Option<(f64, f64)>, is_audited: bool) -> Self {
+        let peak = is_audited.then_some([splat(0.0); 2]);
+        Self { window, plain: splat(0.0), clipped: splat(0.0), peak }
     }
 }
 

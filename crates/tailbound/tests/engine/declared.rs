@@ -117,7 +117,7 @@ fn exact_constants_pass_the_audit_and_wrong_ones_do_not() {
     }
     let wrong = [
         (format!("{chain}f = {{ p = 1.4, norm = 4 }}"), "declared 1.4-norm is 4"),
-        (format!("{chain}f = {{ p = 2, norm = 20 }}"), "declared 2-norm is 20"),
+        (format!("{chain}f = {{ p = 2, norm = 13 }}"), "declared 2-norm is 13"),
         (format!("{chain}f = {{ tail_index = 1.5, tail_scale = 1.4 }}"), "declared tail allows"),
         (format!("{chain}f = {{ tail_index = 1.9, tail_scale = 4 }}"), "declared tail allows"),
         (format!("gap = 0.6\nstart_ratio = 108.7\n{norm}"), "cannot exceed the acceptance rate"),
