@@ -204,6 +204,9 @@ impl Judge<'_> {
         let ((coarse, interval), (fine, thinned)) =
             (verdict(&means, level), verdict(&snapshots, level));
 
+        // Averaging rounds off the foot of a heavy tail, which the thinned draws show as it is.
+        let interval =
+            interval.map(|own| thinned.map_or(own, |thinned| own.no_lighter_than(&thinned)));
         let verdict = match (interval.map_or(coarse, |own| own.verdict), fine) {
             (verdict @ (Verdict::MeanMayNotExist | Verdict::Constant), _)
             | (verdict, Verdict::Constant) => verdict,

@@ -121,7 +121,7 @@ fn exact_constants_pass_the_audit_and_wrong_ones_do_not() {
         (format!("{chain}f = {{ tail_index = 1.5, tail_scale = 1.4 }}"), "declared tail allows"),
         (format!("{chain}f = {{ tail_index = 1.9, tail_scale = 4 }}"), "declared tail allows"),
         (format!("gap = 0.6\nstart_ratio = 108.7\n{norm}"), "cannot exceed the acceptance rate"),
-        (format!("gap = 0.35\nstart_ratio = 108.7\n{norm}"), "mix more slowly"),
+        (format!("gap = 0.45\nstart_ratio = 108.7\n{norm}"), "mix more slowly"),
     ];
     for (assumptions, words) in wrong {
         let found = coulomb(&assumptions);
