@@ -19,6 +19,8 @@ use crate::interval::Interval;
 const FEW_AXES: usize = 3;
 /// The most terms of a sum that are bounded one by one.
 const MOST_TERMS: usize = 200;
+/// The clipping level, in spreads, at which rival bounds are compared.
+const USUAL_LEVEL: f64 = 1000.0;
 
 pub(super) struct Examiner<'a> {
     pub target: &'a Target<'a>,
@@ -65,11 +67,11 @@ impl Examiner<'_> {
                 && integrand.coordinates.binary_search(&coordinates[axis]).is_ok()
         };
         let far: Vec<usize> = (0..coordinates.len()).filter(is_far).collect();
-        match find_fault(&region, &region.pole_axes(region.integrand), &far, work) {
+        match find_fault(&region, region.integrand, &far, work) {
             Some(Fault::Undefined { culprit, place }) => {
                 Err(wording::undefined(model, culprit, &subject, &place))
             }
-            Some(fault) => Ok(TailFinding::NoMean(wording::no_mean(&subject, &fault))),
+            Some(fault) => Ok(TailFinding::NoMean(wording::no_mean(model, &subject, &fault))),
             None => Ok(TailFinding::Unproved(reason)),
         }
     }
@@ -132,11 +134,19 @@ impl Examiner<'_> {
         subject: &str,
         work: usize,
     ) -> Proof<ProvedTail> {
-        let proved = self
-            .whole(integrand, proofs, subject, work)
-            .map(|tail| ProvedTail::new(&tail.pieces, integrand.place, tail.index, false));
-        let proved =
-            proved.or_else(|reason| self.term_by_term(integrand, proofs, work).ok_or(reason))?;
+        let whole = self.whole(integrand, proofs, subject, work);
+        // Where the density or the integrand had to be flattened, a sum may do better in parts.
+        let is_rough = whole
+            .as_ref()
+            .map_or(true, |tail| !tail.is_tight && integrand.coordinates.len() > FEW_AXES);
+        let parts = is_rough.then(|| self.term_by_term(integrand, proofs, work)).flatten();
+        let whole =
+            whole.map(|tail| ProvedTail::new(&tail.pieces, integrand.place, tail.index, false));
+        let level = USUAL_LEVEL * integrand.place.1;
+        let proved = match (whole, parts) {
+            (Ok(whole), Some(parts)) if whole.cost(level) <= parts.cost(level) => whole,
+            (whole, parts) => parts.map_or(whole, Ok)?,
+        };
         if proved.is_usable() { Ok(proved) } else { Err(wording::too_loose(subject)) }
     }
 
@@ -223,7 +233,7 @@ impl Examiner<'_> {
         let cost = |tail: &Tail| {
             tail.pieces
                 .iter()
-                .map(|piece| piece.log_mass.exp() * piece.cost(1000.0 * spread))
+                .map(|piece| piece.log_mass.exp() * piece.cost(USUAL_LEVEL * spread))
                 .sum::<f64>()
                 .abs()
         };

@@ -3,6 +3,7 @@
 use super::law::{Factors, placed};
 use super::number::Number;
 use super::orders::SYMBOLS;
+use super::program::Id;
 use super::proposal::{self, Candidate};
 use super::random::Random;
 use super::search::{Fault, hunt, mass, supremum};
@@ -20,6 +21,8 @@ const MOST_DRAWS: usize = 20_000;
 const KEPT_DRAWS: usize = 400;
 /// The most fitted proposals that are put to the proof.
 const MOST_TRIALS: usize = 3;
+/// The natural law is quicker to sample, so a fitted one must lower log W by this much.
+const HANDICAP: f64 = 0.3;
 
 /// What may be spent on one group, and how tight its bounds need be.
 #[derive(Clone, Copy)]
@@ -75,7 +78,7 @@ impl Prover<'_> {
         let far: Vec<usize> = (0..region.dimension())
             .filter(|&axis| !region.axes[axis].range().is_bounded())
             .collect();
-        let fault = find_fault(region, &region.pole_axes(region.density), &far, self.share.work);
+        let fault = find_fault(region, region.density, &far, self.share.work);
         fault.map_or(Ok(()), |fault| Err(wording::bad_density(self.target.model, &fault)))
     }
 
@@ -143,10 +146,10 @@ impl Prover<'_> {
     /// An upper bound on the log weight, or on minus it.
     pub fn ceiling(&self, factors: &Factors, draws: &[Vec<f64>], negated: bool) -> Proof<f64> {
         let weight = Region { draws: draws.to_vec(), ..self.target.weight(self.group, factors) };
-        self.bound(&if negated { weight.negated() } else { weight }, negated)
+        self.bound(&if negated { weight.negated() } else { weight }, negated).map(Interval::hi)
     }
 
-    fn bound(&self, weight: &Region, negated: bool) -> Proof<f64> {
+    fn bound(&self, weight: &Region, negated: bool) -> Proof<Interval> {
         let bound = supremum(weight, self.share.tolerance, self.share.work);
         bound.map_err(|obstacle| {
             wording::unbounded_weight(self.target.model, &obstacle, weight.dimension(), negated)
@@ -158,45 +161,42 @@ impl Prover<'_> {
         let mut candidates =
             proposal::fit(region, &self.target.groups[self.group].coordinates, &probes);
         candidates.sort_by(|x, y| x.estimate.total_cmp(&y.estimate));
-        let mut outcome: Proof<(Vec<Factor>, f64)> = Err(wording::no_proposal(region));
-        // The natural law is quicker to sample, so a fitted one has to be clearly better.
-        let mut to_beat = f64::INFINITY;
         if let Some(factors) = natural {
             let patch = Patch::new(self.target.weight(self.group, factors));
-            let estimate = probes
-                .iter()
-                .filter_map(|point| Some(patch.at(point)?.0.lo()))
-                .fold(f64::NEG_INFINITY, f64::max);
-            let position = candidates
-                .partition_point(|other| other.estimate < estimate - 0.3)
-                .min(MOST_TRIALS);
-            candidates.insert(
-                position,
-                Candidate { factors: factors.to_vec(), estimate: estimate - 0.3 },
-            );
+            let heights = probes.iter().filter_map(|point| Some(patch.at(point)?.0.lo()));
+            let estimate = heights.fold(f64::NEG_INFINITY, f64::max) - HANDICAP;
+            let position = candidates.partition_point(|other| other.estimate < estimate);
+            candidates.insert(position, Candidate { factors: factors.to_vec(), estimate });
         }
-        let (mut trials, mut failed) = (0, f64::INFINITY);
-        for (position, Candidate { factors, estimate }) in candidates.into_iter().enumerate() {
+        let (mut best, mut reason) = (None, None);
+        let (mut trials, mut failed, mut to_beat) = (0, f64::INFINITY, f64::INFINITY);
+        for Candidate { factors, estimate } in candidates {
             let is_natural = natural == Some(&factors);
             // After a failure, only much heavier tails are worth another try.
-            if estimate + 0.15 >= to_beat
-                || (!is_natural && (trials == MOST_TRIALS || degrees(&factors) > failed / 2.0))
-            {
+            let is_spent =
+                !is_natural && (trials == MOST_TRIALS || degrees(&factors) > failed / 2.0);
+            if is_spent || estimate + HANDICAP >= to_beat {
                 continue;
             }
             trials += usize::from(!is_natural);
-            match self.ceiling(&factors, &region.draws, false) {
-                Ok(ceiling) if ceiling < to_beat => {
-                    to_beat = ceiling - if is_natural { 0.3 } else { 0.0 };
-                    outcome = Ok((factors, ceiling));
+            let weight =
+                Region { draws: region.draws.clone(), ..self.target.weight(self.group, &factors) };
+            match self.bound(&weight, false) {
+                Ok(found) => {
+                    // Another law's proof would be about as loose, unless this one is very loose.
+                    let handicap = if is_natural { HANDICAP } else { 0.0 };
+                    to_beat = to_beat.min(found.lo().max(found.hi() - 2.0) - handicap - 0.2);
+                    if best.as_ref().is_none_or(|(_, ceiling)| found.hi() < *ceiling) {
+                        best = Some((factors, found.hi()));
+                    }
                 }
-                Ok(_) => {}
-                Err(reason) if outcome.is_err() && position == 0 => outcome = Err(reason),
-                Err(_) if !is_natural => failed = degrees(&factors),
-                Err(_) => {}
+                Err(why) => {
+                    failed = if is_natural { failed } else { degrees(&factors) };
+                    reason = Some(why);
+                }
             }
         }
-        outcome
+        best.ok_or_else(|| reason.unwrap_or_else(|| wording::no_proposal(region)))
     }
 
     /// Whether every draw from the law meets the limits and the constraints.
@@ -260,7 +260,8 @@ impl Prover<'_> {
                 &placed(factors).map(|(axis, factor)| (axis, support(factor))).collect::<Vec<_>>(),
             )
         };
-        let depth = self.bound(&within(self.target.weight(self.group, factors).negated()), true)?;
+        let depth =
+            self.bound(&within(self.target.weight(self.group, factors).negated()), true)?.hi();
         let mut spread = if covers {
             self.ceiling(factors, &proof.draws, false).unwrap_or(f64::INFINITY)
         } else {
@@ -309,38 +310,45 @@ fn degrees(factors: &Factors) -> f64 {
     factors.iter().map(of).fold(0.0, f64::max)
 }
 
-/// Hunts in the whole region if it is small, and then in slices: through the axes that may hold a
-/// pole, and along each of those that are `far`.
-pub(super) fn find_fault(
-    region: &Region,
-    poles: &[usize],
-    far: &[usize],
-    work: usize,
-) -> Option<Fault> {
+/// Hunts in the whole region if it is small, and then in slices: through the axes where `root` may
+/// have a pole, and along each of those that are `far`.
+pub(super) fn find_fault(region: &Region, root: Id, far: &[usize], work: usize) -> Option<Fault> {
     const MOST_SLICES: usize = 12;
-    let (work, dimension) = (work / 6, region.dimension());
-    let search = |region: &Region, which, work| {
-        (region.cost() < work).then(|| hunt(region.cells(which, work), work))?
+    let (cost, dimension) = (region.cost(), region.dimension());
+    // A large formula gets a few dozen cells, which most faults need.
+    let work = (work / 6).max((400 * cost).min(4 * work));
+    let search = |region: &Region, work| {
+        (cost < work / 8).then(|| hunt(region.cells(Straighten::Poles, work), work))?
     };
-    let radial = region
-        .radial()
-        .filter(|(radial, is_exact)| radial.dimension() <= SYMBOLS && (*is_exact || dimension > 3));
-    let mut fault = radial.and_then(|(radial, _)| search(&radial, Straighten::Poles, work));
-    fault = fault.or_else(|| search(region, Straighten::Poles, work));
-    if dimension > 1 && dimension <= SYMBOLS {
-        fault = fault
-            .or_else(|| search(&region.straightened(Straighten::All)?, Straighten::Poles, work));
-    }
-    let singles = poles.chunks(1).take(MOST_SLICES / 2).chain(far.chunks(1));
-    let slices: Vec<&[usize]> = std::iter::once(poles)
-        .filter(|poles| poles.len() > 1)
-        .chain(singles)
-        .filter(|slice| slice.len() < dimension && slice.len() <= SYMBOLS)
-        .take(MOST_SLICES)
-        .collect();
-    fault.or_else(|| {
-        slices.iter().find_map(|slice| {
-            search(&region.pinned(slice)?, Straighten::Poles, 2 * work / slices.len().max(2))
-        })
-    })
+    let slices = |region: &Region, poles: &[usize], far: &[usize]| {
+        let singles = poles.chunks(1).take(MOST_SLICES / 2).chain(far.chunks(1));
+        let slices = std::iter::once(poles).filter(|poles| poles.len() > 1).chain(singles);
+        let slices: Vec<_> = slices
+            .filter(|slice| slice.len() < dimension && slice.len() <= SYMBOLS)
+            .take(MOST_SLICES.min(1 + work / (100 * cost)))
+            .collect();
+        slices
+            .iter()
+            .find_map(|slice| search(&region.pinned(slice)?, 2 * work / slices.len().max(2)))
+    };
+    let radial = || {
+        let (radial, is_exact) = region
+            .radial()
+            .filter(|(radial, _)| radial.dimension() <= SYMBOLS && cost < work / 50)?;
+        search(&if is_exact { radial } else { radial.narrowed() }, work)
+    };
+    let straight = || {
+        let straight = (2..=MOST_SLICES)
+            .contains(&dimension)
+            .then(|| region.straightened(Straighten::All))
+            .flatten()?;
+        let free: Vec<usize> =
+            (0..dimension).filter(|&axis| !straight.axes[axis].range().is_bounded()).collect();
+        slices(&straight, &[], &free).or_else(|| search(&straight, work))
+    };
+    (cost < work / 8).then_some(())?;
+    search(region, work)
+        .or_else(radial)
+        .or_else(|| slices(region, &region.pole_axes(root), far))
+        .or_else(|| (cost < work / 200).then(straight)?)
 }

@@ -234,6 +234,11 @@ impl ProvedTail {
         self.both.total(level, |sums| sums[0], Pareto::exceedance).min(1.0)
     }
 
+    /// As for a piece.
+    pub(super) fn cost(&self, level: f64) -> f64 {
+        self.clipped_second_moment(level) + 2.0 * level * self.both.excess(level)
+    }
+
     /// Whether the bounds are finite at levels that a run could use.
     pub(super) fn is_usable(&self) -> bool {
         self.both.excess(self.spread) < 1e150 && self.spread < 1e150

@@ -18,6 +18,9 @@ pub(super) struct Candidate {
 
 /// Points in the bulk, far out and close to the limits, where a weight may be large.
 pub(super) fn probes(region: &Region) -> Vec<Vec<f64>> {
+    if region.cost() > 20_000 {
+        return Vec::new();
+    }
     let axes = 0..region.dimension();
     let Some(places) = axes.clone().map(|axis| region.placement(axis)).collect::<Option<Vec<_>>>()
     else {
@@ -213,6 +216,9 @@ pub(super) fn fit(region: &Region, coordinates: &[usize], probes: &[Vec<f64>]) -
     let (patch, dimension) = (Patch::new(region.clone()), region.dimension());
     let heights: Vec<(&Vec<f64>, f64)> =
         probes.iter().filter_map(|point| Some((point, patch.at(point)?.0.lo()))).collect();
+    if heights.is_empty() {
+        return Vec::new();
+    }
     let mut families: Vec<Option<Vec<Form>>> = Vec::new();
     if (2..=200).contains(&dimension) && coordinates[dimension - 1] - coordinates[0] < dimension {
         families.push(sphere(region).map(|form| vec![form]));
@@ -235,7 +241,7 @@ pub(super) fn fit(region: &Region, coordinates: &[usize], probes: &[Vec<f64>]) -
         }
     }
     let mut candidates = Vec::new();
-    for forms in families.into_iter().flatten().filter(|_| !heights.is_empty()) {
+    for forms in families.into_iter().flatten() {
         let distances: Vec<Vec<f64>> = heights
             .iter()
             .map(|(point, _)| forms.iter().map(|form| form.distance(point)).collect())

@@ -1,5 +1,7 @@
 //! What the user is told: the expression, the place, and what would make a proof possible.
 
+use std::cmp::Ordering;
+
 use super::orders::SYMBOLS;
 use super::search::{Fault, Obstacle};
 use super::short;
@@ -118,7 +120,9 @@ pub(super) fn bad_density(model: &Model, fault: &Fault) -> Error {
         Fault::Undefined { culprit, place } => {
             return undefined(model, *culprit, "`log_density`", place);
         }
-        Fault::Diverges { place, is_far: true, stays_positive: true, .. } => {
+        Fault::Diverges {
+            place, is_far: true, trend: Ordering::Equal | Ordering::Greater, ..
+        } => {
             format!("it does not decay {place}; add a prior or limits")
         }
         Fault::Diverges { place, is_far: true, .. } => {
@@ -137,15 +141,20 @@ pub(super) fn unread(name: &str) -> Error {
     ))
 }
 
-pub(super) fn no_mean(subject: &str, fault: &Fault) -> String {
+pub(super) fn no_mean(model: &Model, subject: &str, fault: &Fault) -> String {
     match fault {
-        Fault::Diverges { place, is_far: false, order, stays_positive } => {
+        Fault::Diverges { place, surface, is_far: false, order, trend } => {
             let order = order
                 .filter(|order| *order > 0.0)
                 .map_or_else(String::new, |order| format!(" of order {}", short(order)));
-            let density =
-                if *stays_positive { "is positive" } else { "does not vanish fast enough" };
-            format!("{subject} has a pole{order} {place}, where the density {density}")
+            let density = match trend {
+                Ordering::Less => "does not vanish fast enough",
+                Ordering::Equal => "is positive",
+                Ordering::Greater => "has a pole too",
+            };
+            let surface = quoted(model, *surface)
+                .map_or_else(String::new, |text| format!(" at the zeros of {text}"));
+            format!("{subject} has a pole{order}{surface} {place}, where the density {density}")
         }
         Fault::Diverges { place, .. } | Fault::Undefined { place, .. } => {
             format!("{subject} grows too fast {place} for the density's decay")

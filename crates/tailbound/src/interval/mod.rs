@@ -136,6 +136,9 @@ impl Interval {
     /// A whole power.
     pub fn powi(self, exponent: i64) -> Self {
         let count = exponent.unsigned_abs();
+        if count == 1 {
+            return if exponent < 0 { self.recip() } else { self };
+        }
         let power = |base: f64, times: fn(f64, f64) -> f64| {
             let (mut total, mut base, mut left) = (1.0, base, count);
             while left > 1 {
@@ -155,6 +158,7 @@ impl Interval {
 }
 
 /// The rounding error of the sum is found exactly by Knuth's two-sum.
+#[inline]
 fn sum_up(x: f64, y: f64) -> f64 {
     let sum = x + y;
     let part = sum - x;
@@ -163,11 +167,13 @@ fn sum_up(x: f64, y: f64) -> f64 {
 }
 
 /// The zeros at the end of a float's 53 binary digits.
+#[inline]
 fn spare_digits(x: f64) -> u32 {
     (x.to_bits() | 1 << 52).trailing_zeros()
 }
 
 /// Zero times anything is zero, as an infinite limit is never attained.
+#[inline]
 fn product_up(x: f64, y: f64) -> f64 {
     let product = x * y;
     if product.is_normal() {
@@ -181,6 +187,7 @@ fn product_up(x: f64, y: f64) -> f64 {
     }
 }
 
+#[inline]
 fn product_down(x: f64, y: f64) -> f64 {
     -product_up(-x, y)
 }
@@ -212,6 +219,7 @@ impl Neg for Interval {
 impl<T: Into<Self>> Add<T> for Interval {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: T) -> Self {
         let other = other.into();
         Self { lo: -sum_up(-self.lo, -other.lo), hi: sum_up(self.hi, other.hi) }
@@ -229,6 +237,7 @@ impl<T: Into<Self>> Sub<T> for Interval {
 impl<T: Into<Self>> Mul<T> for Interval {
     type Output = Self;
 
+    #[inline]
     fn mul(self, other: T) -> Self {
         let (mut x, mut y) = (self, other.into());
         if x.lo < 0.0 && x.hi > 0.0 {

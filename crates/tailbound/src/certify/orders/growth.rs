@@ -23,6 +23,11 @@ impl From<Series> for Growth {
 }
 
 impl Growth {
+    /// The symbols that decide which of its unbounded terms is the largest, if no one is.
+    pub fn unbounded_tangle(&self) -> Option<usize> {
+        Series(self.factor.0.iter().copied().filter(|term| !term.0.is_bounded()).collect()).tangle()
+    }
+
     /// Whether it says no more than a range would.
     pub fn is_plain(&self) -> bool {
         self.exponent.0.is_empty()
@@ -40,10 +45,6 @@ pub(in crate::certify) struct Arithmetic<'a> {
 impl<'a> Arithmetic<'a> {
     pub fn new(corner: &'a Corner) -> Self {
         Self { corner, tangle: None }
-    }
-
-    pub fn note_tangle(&mut self, value: &Growth) {
-        self.note(&value.factor);
     }
 
     fn note(&mut self, series: &Series) {
@@ -73,7 +74,7 @@ impl<'a> Arithmetic<'a> {
             }
             Step::Test(_, x) => {
                 if !values[x].is_positive() && !values[x].is_negative() {
-                    self.note_tangle(&orders[x]);
+                    self.note(&orders[x].factor);
                 }
                 None
             }
@@ -154,7 +155,18 @@ impl<'a> Arithmetic<'a> {
         let plain =
             terms.iter().filter(is_plain).flat_map(scaled).chain([(Monomial::ONE, constant)]);
         let mut total = Growth::from(Series::collect(plain, self.corner));
-        for &(factor, x) in terms.iter().filter(|term| !is_plain(term)) {
+        let exponentials: Vec<_> = terms.iter().filter(|term| !is_plain(term)).collect();
+        let falls =
+            |term: &&(Number, usize)| scaled(term).all(|(_, factor)| factor.range.hi() <= 0.0);
+        if exponentials.len() > 2 && exponentials.iter().all(falls) {
+            // These are a likelihood's rows, with no largest among them. Each keeps its upper bound.
+            for &&(factor, x) in &exponentials {
+                total.factor =
+                    total.factor.plus(&self.flatten(&orders[x])?.scaled(factor), self.corner);
+            }
+            return Some(total);
+        }
+        for &(factor, x) in exponentials {
             total = self.add(
                 total,
                 Growth {

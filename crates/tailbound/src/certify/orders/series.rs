@@ -111,7 +111,7 @@ impl Series {
     }
 
     /// Anything between the two.
-    pub(super) fn hull(&self, other: &Self, corner: &Corner) -> Self {
+    pub fn hull(&self, other: &Self, corner: &Corner) -> Self {
         let own = self
             .0
             .iter()

@@ -52,7 +52,8 @@ impl Lowering {
             Node::Select(test, x, y) => program.make(Step::Select(at(test), at(x), at(y))),
             Node::Reduce(Reduction::Sum, x) => {
                 let terms: Vec<_> = self.0[x].iter().map(|&x| (Number::ONE, x)).collect();
-                program.sum(Number::ZERO, &terms)
+                let sum = program.sum(Number::ZERO, &terms);
+                program.condense(sum)
             }
             Node::Reduce(operation, x) => {
                 let (first, rest) = (self.0[x][0], &self.0[x][1..]);

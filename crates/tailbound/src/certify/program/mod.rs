@@ -6,6 +6,7 @@
 mod gradient;
 mod lower;
 mod simplify;
+mod squares;
 mod value;
 
 use std::collections::{BTreeSet, HashMap};

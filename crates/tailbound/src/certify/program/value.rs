@@ -135,21 +135,20 @@ impl Value {
         self.then(Interval::new(f64::from(holds && !fails), f64::from(holds || !fails)), false)
     }
 
+    /// One of the two at each point.
+    pub fn hull(self, other: Self) -> Self {
+        let either = self.with(other, self.range.hull(other.range), self.nonzero && other.nonzero);
+        Self {
+            status: if self.status == other.status { self.status } else { Status::Doubtful },
+            ..either
+        }
+    }
+
     fn select(self, then: Self, otherwise: Self) -> Self {
         let mut result = match self.truth() {
             Some(true) => then,
             Some(false) => otherwise,
-            None => {
-                let mut either = then.with(
-                    otherwise,
-                    then.range.hull(otherwise.range),
-                    then.nonzero && otherwise.nonzero,
-                );
-                if then.status != otherwise.status {
-                    either.status = Status::Doubtful;
-                }
-                either
-            }
+            None => then.hull(otherwise),
         };
         result.status = result.status.max(self.status);
         result

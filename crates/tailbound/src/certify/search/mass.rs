@@ -1,6 +1,6 @@
 //! The integral of a density, and rough draws from it.
 
-use super::{Goal, Obstacle, ln_sum, refine};
+use super::{Goal, Grade, Obstacle, ln_sum, refine};
 use crate::certify::random::Random;
 use crate::certify::space::{Cell, Region, Straighten, View};
 use crate::interval::Interval;
@@ -27,9 +27,10 @@ impl Goal for Tolerance {
         mass.hi() + (-(-mass.width()).exp_m1()).ln()
     }
 
-    fn review(&mut self, masses: &[&Interval]) -> bool {
-        ln_sum(masses.iter().map(|mass| mass.hi())) - ln_sum(masses.iter().map(|mass| mass.lo()))
-            <= self.0
+    fn review(&mut self, masses: &[&Interval]) -> Grade {
+        let doubt = ln_sum(masses.iter().map(|mass| mass.hi()))
+            - ln_sum(masses.iter().map(|mass| mass.lo()));
+        Grade::new(doubt, self.0, 1.5)
     }
 }
 

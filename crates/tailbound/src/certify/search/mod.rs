@@ -17,9 +17,12 @@ pub(super) use supremum::supremum;
 pub(super) use tail::{Tail, tail};
 
 use super::program::Status;
-use super::space::{Cell, View};
+use super::space::{Cell, Orders, View};
 use crate::expr::NodeId;
 use crate::numeric::ln_add;
+
+/// How many times its work a search may spend while its bounds are missing or loose.
+const OVERTIME: usize = 5;
 
 /// Where a search found no finite bound.
 #[derive(Clone, Debug)]
@@ -34,6 +37,7 @@ pub(super) struct Obstacle {
 impl Obstacle {
     fn at(cell: &Cell) -> Self {
         let (place, is_far) = cell.place(&cell.symbols());
+
         let undefined =
             cell.view().filter(|view| view.status != Status::Defined).map(|view| view.culprit);
         Self { place, is_far, undefined }
@@ -46,11 +50,36 @@ trait Goal {
 
     fn bound(&mut self, cell: &Cell, view: &View) -> Self::Bound;
 
+    /// Whether a cell that has a bound matters less and less as it shrinks towards its corner.
+    fn fades(&self, _bound: &Self::Bound, _orders: &Orders) -> bool {
+        true
+    }
+
     /// The logarithm of what dividing the cell might gain; infinite while it has no bound.
     fn priority(&self, bound: &Self::Bound) -> f64;
 
-    /// Whether these bounds, all finite, are tight enough. Priorities may change.
-    fn review(&mut self, bounds: &[&Self::Bound]) -> bool;
+    /// How tight these bounds are, all of them finite. Priorities may change.
+    fn review(&mut self, bounds: &[&Self::Bound]) -> Grade;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Grade {
+    Tight,
+    Fair,
+    /// So loose that more work is allowed.
+    Loose,
+}
+
+impl Grade {
+    fn new(doubt: f64, tight: f64, fair: f64) -> Self {
+        if doubt <= tight {
+            Self::Tight
+        } else if doubt <= fair {
+            Self::Fair
+        } else {
+            Self::Loose
+        }
+    }
 }
 
 /// How a cell is best divided.
@@ -64,11 +93,9 @@ enum Advice {
 
 impl Advice {
     fn new(cell: &Cell, view: &View) -> Self {
-        match &view.orders {
-            Some(orders) => orders.tangle.map_or_else(
-                || Self::Try(orders.mass.plus(&orders.size, &orders.corner).tangle()),
-                Self::BlowUp,
-            ),
+        match view.orders.as_ref().filter(|orders| orders.surface.is_none()) {
+            Some(Orders { tangle: Some(mask), .. }) => Self::BlowUp(*mask),
+            Some(Orders { corner, mass, size, .. }) => Self::Try(mass.plus(size, corner).tangle()),
             None => Self::Cut(view.steepest.unwrap_or_else(|| least_cut(cell))),
         }
     }
@@ -76,6 +103,22 @@ impl Advice {
 
 fn least_cut(cell: &Cell) -> usize {
     (0..cell.cuts.len()).min_by_key(|&variable| cell.cuts[variable]).unwrap_or(0)
+}
+
+/// A symbol that leads to the pole or to infinity, unless it has been cut far more than the rest.
+fn innermost(cell: &Cell, orders: &Orders) -> Option<usize> {
+    let [density, size] =
+        [&orders.density, &orders.size].map(|series| series.majorant(&orders.corner));
+    let leads = |&(symbol, variable): &(usize, usize)| {
+        cell.reaches_infinity(variable)
+            || density.is_none_or(|bound| bound.slopes[symbol] != 0.0)
+            || size.is_none_or(|bound| bound.slopes[symbol] > 0.0)
+    };
+    let variables =
+        cell.symbols().into_iter().enumerate().filter(leads).map(|(_, variable)| variable);
+    let variable = variables
+        .min_by_key(|&variable| (!cell.reaches_infinity(variable), cell.cuts[variable]))?;
+    (cell.cuts[variable] <= 3 * cell.cuts[least_cut(cell)] + 8).then_some(variable)
 }
 
 /// How deep a cell may lie and still have no bound, before the search gives up.
@@ -130,12 +173,14 @@ impl<G: Goal> Search<'_, G> {
             };
             self.spent += view.cost;
             let bound = self.goal.bound(&cell, &view);
-            Some(Leaf {
-                advice: Advice::new(&cell, &view),
-                priority: self.goal.priority(&bound),
-                cell,
-                bound,
-            })
+            let (mut advice, priority) = (Advice::new(&cell, &view), self.goal.priority(&bound));
+            if let (Advice::Try(_), Some(orders)) = (advice, &view.orders)
+                && priority < f64::INFINITY
+                && self.goal.fades(&bound, orders)
+            {
+                advice = innermost(&cell, orders).map_or(advice, Advice::Cut);
+            }
+            Some(Leaf { cell, bound, advice, priority })
         };
         cells.into_iter().filter_map(leaf).collect()
     }
@@ -154,43 +199,52 @@ impl<G: Goal> Search<'_, G> {
             return Some(self.leaves(parts));
         }
         // No variable is cut much more often than the rest, since one cut may show no gain.
-        let most = 2 * fewest + if is_open { 2 } else { 5 };
-        let trial = |variable: usize| {
-            let leaves = self.leaves(cell.cut(variable)?);
+        let most = if is_open { 2 * fewest + 2 } else { fewest + 2 };
+        let mut variables: Vec<usize> =
+            (0..cell.cuts.len()).filter(|&variable| cell.cuts[variable] <= most).collect();
+        variables.sort_by_key(|&variable| !cell.reaches_infinity(variable));
+        let mut best: Option<((usize, f64), _)> = None;
+        for variable in variables {
+            let Some(leaves) = cell.cut(variable).map(|parts| self.leaves(parts)) else { continue };
             let open = leaves.iter().filter(|leaf| leaf.priority == f64::INFINITY).count();
             let left = if open > 0 {
                 cell.cuts[variable].into()
             } else {
                 leaves.iter().map(|leaf| leaf.priority).fold(f64::NEG_INFINITY, ln_add)
             };
-            Some((open, left, leaves))
-        };
-        let trials =
-            (0..cell.cuts.len()).filter(|&variable| cell.cuts[variable] <= most).filter_map(trial);
-        trials.min_by(|x, y| x.0.cmp(&y.0).then(x.1.total_cmp(&y.1))).map(|best| best.2)
+            if open == 0 && left < leaf.priority - 0.7 {
+                return Some(leaves);
+            }
+            if best.as_ref().is_none_or(|best| (open, left) < best.0) {
+                best = Some(((open, left), leaves));
+            }
+        }
+        best.map(|best| best.1)
     }
 }
 
 /// Cells with finite bounds that cover all the mass, and whether they met the goal.
 type Cover<B> = (Vec<(Cell, B)>, bool);
 
-/// Refines cells for about `work` operations, or twice that while some have no bound.
+/// Refines cells for about `work` operations, or longer while the bounds are missing or loose.
 fn refine<G: Goal>(
     goal: &mut G,
     cells: Vec<Cell>,
     work: usize,
 ) -> Result<Cover<G::Bound>, Obstacle> {
     let mut search = Search { goal, spent: 0 };
+    let longest = if cells.iter().any(Cell::is_plain) { work } else { OVERTIME * work };
     let mut heap = BinaryHeap::from(search.leaves(cells));
-    let (mut until_review, mut is_tight) = (0, false);
+    let (mut until_review, mut grade) = (0, Grade::Fair);
     while let Some(top) = heap.peek() {
         let is_open = top.priority == f64::INFINITY;
-        if is_open && (top.cell.depth > depth_limit(&top.cell) || search.spent > 2 * work) {
+        if is_open && (top.cell.depth > depth_limit(&top.cell) || search.spent > longest) {
             return Err(Obstacle::at(&top.cell));
         }
-        if !is_open && (until_review == 0 || search.spent > work) {
-            is_tight = search.goal.review(&heap.iter().map(|leaf| &leaf.bound).collect::<Vec<_>>());
-            if is_tight || search.spent > work {
+        let is_late = |grade| search.spent > if grade == Grade::Loose { longest } else { work };
+        if !is_open && (until_review == 0 || is_late(grade)) {
+            grade = search.goal.review(&heap.iter().map(|leaf| &leaf.bound).collect::<Vec<_>>());
+            if grade == Grade::Tight || is_late(grade) {
                 break;
             }
             until_review = 2 + heap.len() / 5;
@@ -209,14 +263,14 @@ fn refine<G: Goal>(
             None if is_open => return Err(Obstacle::at(&leaf.cell)),
             parts => {
                 search.spent += leaf.cell.cost();
-                let repaired = parts.and_then(|parts| search.close(parts, work));
+                let repaired = parts.and_then(|parts| search.close(parts, longest));
                 heap.extend(
                     repaired.unwrap_or_else(|| vec![Leaf { priority: f64::NEG_INFINITY, ..leaf }]),
                 );
             }
         }
     }
-    Ok((heap.into_iter().map(|leaf| (leaf.cell, leaf.bound)).collect(), is_tight))
+    Ok((heap.into_iter().map(|leaf| (leaf.cell, leaf.bound)).collect(), grade == Grade::Tight))
 }
 
 impl<G: Goal> Search<'_, G> {

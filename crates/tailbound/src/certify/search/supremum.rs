@@ -1,7 +1,8 @@
 //! An upper bound on a log weight.
 
-use super::{Goal, Obstacle, refine};
-use crate::certify::space::{Cell, Region, Straighten, View};
+use super::{Goal, Grade, Obstacle, refine};
+use crate::certify::space::{Cell, Orders, Region, Straighten, View};
+use crate::interval::Interval;
 
 struct Supremum {
     /// The highest value seen, below which no bound can go.
@@ -17,30 +18,40 @@ impl Goal for Supremum {
         view.ceiling()
     }
 
+    fn fades(&self, _: &f64, orders: &Orders) -> bool {
+        orders
+            .density
+            .majorant(&orders.corner)
+            .is_some_and(|bound| bound.slopes.iter().any(|&slope| slope < 0.0))
+    }
+
     fn priority(&self, bound: &f64) -> f64 {
         *bound
     }
 
-    fn review(&mut self, bounds: &[&f64]) -> bool {
-        bounds.iter().all(|&&bound| bound <= self.attained + self.tolerance)
+    fn review(&mut self, bounds: &[&f64]) -> Grade {
+        let highest = bounds.iter().fold(f64::NEG_INFINITY, |highest, bound| highest.max(**bound));
+        Grade::new(highest - self.attained, self.tolerance, 0.5)
     }
 }
 
-/// A bound on the region's log density almost everywhere, which is thereby shown to be defined.
+/// From about the highest value seen up to a bound on the region's log density almost everywhere,
+/// which is thereby shown to be defined.
 pub(in crate::certify) fn supremum(
     region: &Region,
     tolerance: f64,
     work: usize,
-) -> Result<f64, Obstacle> {
+) -> Result<Interval, Obstacle> {
     let search = |region: &Region| {
         let mut goal = Supremum { attained: f64::NEG_INFINITY, tolerance };
         let (cover, _) = refine(&mut goal, region.cells(Straighten::Poles, work), work)?;
-        Ok(cover.iter().map(|leaf| leaf.1).fold(f64::NEG_INFINITY, f64::max))
+        let bound = cover.iter().map(|leaf| leaf.1).fold(f64::NEG_INFINITY, f64::max);
+        Ok(Interval::new(goal.attained.min(bound), bound))
     };
     if let Some(constant) =
         region.program.as_constant(region.density).filter(|_| region.constraints.is_empty())
     {
-        return Ok(constant.range.hi());
+        return Ok(constant.range);
     }
     match region.radial() {
         Some((radial, true)) => search(&radial),

@@ -1,6 +1,6 @@
 //! The tail of an integrand, cell by cell.
 
-use super::{Goal, Obstacle, ln_sum, refine};
+use super::{Goal, Grade, Obstacle, ln_sum, refine};
 use crate::certify::orders::{Corner, Series};
 use crate::certify::profile::{Pareto, Piece};
 use crate::certify::program::Status;
@@ -76,13 +76,22 @@ impl Goal for Tails {
         Some(Bound { piece, costs: std::array::from_fn(cost), orders: orders.cloned(), is_tangled })
     }
 
+    /// A heavy power tail stays as heavy however close to the pole one looks, once the density is flat.
+    fn fades(&self, bound: &Option<Bound>, orders: &Orders) -> bool {
+        let is_heavy = bound
+            .as_ref()
+            .and_then(|bound| bound.piece.pareto)
+            .is_some_and(|pareto| pareto.index < 3.0);
+        !is_heavy || slack(&orders.density, &orders.corner).is_none_or(|slack| slack > 0.5)
+    }
+
     fn priority(&self, bound: &Option<Bound>) -> f64 {
         let Some(bound) = bound else { return f64::INFINITY };
         let doubts = bound.costs.iter().zip(self.log_totals).map(|(cost, total)| cost.1 - total);
         doubts.fold(if bound.is_tangled { 0.0 } else { f64::NEG_INFINITY }, f64::max).min(f64::MAX)
     }
 
-    fn review(&mut self, bounds: &[&Option<Bound>]) -> bool {
+    fn review(&mut self, bounds: &[&Option<Bound>]) -> Grade {
         let bounds = bounds.iter().copied().flatten();
         let total =
             |level: usize| ln_sum(bounds.clone().map(|bound| bound.costs[level].0)).max(f64::MIN);
@@ -90,8 +99,12 @@ impl Goal for Tails {
         let doubt = |level: usize| {
             ln_sum(bounds.clone().map(|bound| bound.costs[level].1)) - self.log_totals[level]
         };
-        (0..LEVELS.len()).all(|level| doubt(level) <= TOLERANCE.ln())
-            && !bounds.clone().any(|bound| bound.is_tangled)
+        let least = if bounds.clone().any(|bound| bound.is_tangled) { 0.5 } else { 0.0 };
+        Grade::new(
+            (0..LEVELS.len()).map(|level| doubt(level).exp()).fold(least, f64::max),
+            TOLERANCE,
+            0.92,
+        )
     }
 }
 
@@ -134,19 +147,18 @@ fn power_pareto(Orders { corner, mass, size, .. }: &Orders) -> Option<Pareto> {
     Pareto::new((moments.ln() / index + size.start).exp().hi(), index)
 }
 
+/// The distance between the bounds on a logarithm, if they are of the same power.
+fn slack(series: &Series, corner: &Corner) -> Option<f64> {
+    let (upper, lower) = (series.majorant(corner)?, series.negated().majorant(corner)?);
+    let is_power =
+        upper.slopes.iter().zip(lower.slopes).all(|(upper, lower)| (upper + lower).abs() < 1e-9);
+    is_power.then_some(upper.start + lower.start)
+}
+
 /// Roughly, the share of a power tail's bound that no division can remove.
 fn certain_share(Orders { corner, mass, size, .. }: &Orders, index: f64) -> f64 {
-    let slack = |series: &Series| {
-        let (upper, lower) = (series.majorant(corner)?, series.negated().majorant(corner)?);
-        let is_power = upper
-            .slopes
-            .iter()
-            .zip(lower.slopes)
-            .all(|(upper, lower)| (upper + lower).abs() < 1e-9);
-        is_power.then_some(upper.start + lower.start)
-    };
-    slack(mass)
-        .zip(slack(size))
+    slack(mass, corner)
+        .zip(slack(size, corner))
         .map_or(0.0, |(mass, size)| (-mass - index.min(2.0) * size).exp().min(1.0))
 }
 

@@ -75,6 +75,24 @@ impl Cell {
         (0..self.chart.marked.len()).filter(|&variable| self.is_symbol(variable)).collect()
     }
 
+    pub fn reaches_infinity(&self, variable: usize) -> bool {
+        self.is_symbol(variable) && self.chart.powers.iter().any(|row| row[variable] < 0)
+    }
+
+    /// The power of a variable in the part of the density that is a radius's Jacobian.
+    pub fn radial_power(&self, variable: usize) -> f64 {
+        let (region, origins) = (&self.chart.patch.region, &self.chart.patch.origins);
+        let power = |axis: usize| {
+            let power = f64::from(self.chart.powers[axis][variable]);
+            if power < 0.0 || origins[axis].is_zero() {
+                power * region.axes[axis].directions as f64
+            } else {
+                0.0
+            }
+        };
+        (0..self.chart.powers.len()).map(power).sum()
+    }
+
     fn is_symbol(&self, variable: usize) -> bool {
         self.chart.marked.get(variable) == Some(&true) && self.sides[variable].lo() == 0.0
     }

@@ -9,6 +9,9 @@ mod patch;
 mod reduce;
 mod region;
 mod roots;
+mod surface;
+#[cfg(test)]
+mod tests;
 mod view;
 
 pub(super) use cell::Cell;

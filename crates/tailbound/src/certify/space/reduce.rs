@@ -112,7 +112,13 @@ impl Region {
         let [lower, upper] = [range.lo(), range.hi()]
             .map(|limit| limit.is_finite().then(|| Interval::point(limit).into()));
         let mut axes = self.axes.clone();
-        axes[pivot] = Axis { name: self.describe(*constant, terms), lower, upper, implied: false };
+        axes[pivot] = Axis {
+            name: self.describe(*constant, terms),
+            lower,
+            upper,
+            implied: false,
+            directions: 0,
+        };
         let inverse =
             terms.iter().find(|term| term.1 == pivot).map_or(Number::ONE, |term| term.0.recip());
         let old_axis = |program: &mut Program| {
@@ -301,6 +307,7 @@ impl Region {
             lower: Some(Number::ZERO),
             upper,
             implied: false,
+            directions: sphere.len() - 1,
         }
     }
 
@@ -318,6 +325,15 @@ impl Region {
             own.implied &= !lower && !upper;
         }
         self.rewritten(axes, self.spares(), |program, _, step| program.make(step))
+    }
+
+    /// Of a region in polar coordinates, the part within a narrow cone of directions.
+    pub fn narrowed(&self) -> Self {
+        let component = (self.spares().len() as f64).sqrt().recip();
+        let spares = vec![Interval::new(0.999 * component, 1.001 * component); self.spares().len()];
+        let narrow =
+            self.rewritten(self.axes.clone(), &spares, |program, _, step| program.make(step));
+        Self { draws: self.draws.clone(), ..narrow }
     }
 
     /// The axes along which a formula may have a pole.

@@ -12,6 +12,8 @@ pub(in crate::certify) struct Axis {
     pub upper: Option<Number>,
     /// Whether the constraints alone keep it within its limits.
     pub implied: bool,
+    /// For a radius, the dimension of its sphere.
+    pub directions: usize,
 }
 
 impl Axis {
@@ -19,7 +21,7 @@ impl Axis {
     pub fn new(name: String, (lower, upper): (f64, f64), implied: bool) -> Self {
         let [lower, upper] =
             [lower, upper].map(|limit| limit.is_finite().then(|| Number::decimal(limit)));
-        Self { name, lower, upper, implied }
+        Self { name, lower, upper, implied, directions: 0 }
     }
 
     /// An interval that holds the axis.

@@ -11,6 +11,8 @@ use crate::certify::orders::SYMBOLS;
 use crate::certify::round_to;
 
 const MOST_ROOTS: usize = 1500;
+/// Larger formulas could be evaluated in orders only a few times.
+const MOST_OPERATIONS: usize = 30_000;
 
 /// The values `origin + scale·z` of one axis, for z from 0 to 1 or to infinity.
 #[derive(Clone, Copy)]
@@ -26,16 +28,16 @@ struct Segment {
 impl Region {
     /// Cells that cover the region, as many as `work` operations can look at a few times.
     ///
-    /// With too many axes for that, there is one plain box.
+    /// With too many axes or operations for that, there is one plain box.
     pub fn cells(&self, which: Straighten, work: usize) -> Vec<Cell> {
-        if self.dimension() <= SYMBOLS {
+        if self.dimension() <= SYMBOLS && self.cost() <= MOST_OPERATIONS {
             let straight = self.straightened(which);
             let region = straight.as_ref().unwrap_or(self);
             let sheared = region.decorrelated();
             let region = sheared.as_ref().unwrap_or(region);
             let mut roots = region.roots();
             roots.reverse();
-            let most = (work / region.cost() / 8).clamp(16, MOST_ROOTS);
+            let most = (work / region.cost() / 4).clamp(32, MOST_ROOTS);
             for roots in [&roots[..], &roots[..1], &[]] {
                 let points = Landmarks::find(region, roots).points.into_iter().enumerate();
                 let segments: Vec<_> =

@@ -1,14 +1,15 @@
 //! What can be said of the density and the integrand on one cell.
 
 use super::Cell;
+use super::surface::vanishing;
 use crate::certify::number::Number;
 use crate::certify::orders::{Arithmetic, Corner, Growth, Series};
-use crate::certify::program::{Size, Status, Step, Value};
+use crate::certify::program::{Id, Size, Status, Step, Value};
 use crate::expr::NodeId;
 use crate::interval::Interval;
 
 /// About how many plain operations one operation in orders costs.
-const ORDERS_COST: usize = 16;
+const ORDERS_COST: usize = 12;
 /// The same for the bookkeeping around a cell.
 const CELL_COST: usize = 60;
 
@@ -29,9 +30,9 @@ pub(in crate::certify) struct View {
     pub orders: Option<Orders>,
     /// The operations spent.
     pub cost: usize,
-    log_volume: Interval,
+    pub(super) log_volume: Interval,
     /// The average of the log density over the cell's volume.
-    average: Option<Interval>,
+    pub(super) average: Option<Interval>,
 }
 
 /// The formulas on a cell that has symbols.
@@ -45,6 +46,9 @@ pub(in crate::certify) struct Orders {
     pub size: Series,
     /// Symbols whose sizes some operation needed to compare.
     pub tangle: Option<usize>,
+    /// If the one symbol is a formula that vanishes on a surface, its node. The mass's lower bound
+    /// then holds only up to a positive factor.
+    pub surface: Option<Option<NodeId>>,
 }
 
 impl View {
@@ -59,6 +63,16 @@ impl View {
         } else {
             f64::INFINITY
         }
+    }
+
+    /// Whether the orders bound the density and the integrand by powers.
+    fn is_asymptotic(&self) -> bool {
+        self.status == Status::Defined
+            && self.orders.as_ref().is_some_and(|orders| {
+                [&orders.mass, &orders.size]
+                    .iter()
+                    .all(|series| series.majorant(&orders.corner).is_some())
+            })
     }
 
     /// The logarithm of the integral of the density.
@@ -95,8 +109,33 @@ impl Cell {
         let mut view = self.plain_view(is_inside, values);
         let is_bounded = inputs.iter().all(|input| input.is_bounded());
         let is_settled = view.ceiling() < f64::INFINITY && view.integrand.range.is_bounded();
-        if !(symbols.is_empty() || is_bounded && is_settled) {
-            return self.view_in_orders(&inputs, &symbols, values);
+        if !symbols.is_empty() && !is_bounded {
+            return self.view_at_faces(&inputs, &symbols, values);
+        }
+        if is_bounded && !is_settled && !self.is_plain() {
+            let is_tame =
+                view.density.status == Status::Defined && view.density.range.hi() < f64::INFINITY;
+            let root = if is_tame { patch.region.integrand } else { patch.region.density };
+            let surface = vanishing(&patch.region.program, root, values);
+            let across = |values: &mut [Value]| self.view_across_surface(surface?, &inputs, values);
+            if !symbols.is_empty() {
+                let faces = self.view_at_faces(&inputs, &symbols, values)?;
+                let is_tangled =
+                    faces.orders.as_ref().is_some_and(|orders| orders.tangle.is_some());
+                if faces.is_asymptotic() || (is_tangled && self.blow_ups() < 2) {
+                    return Some(faces);
+                }
+                return Some(
+                    across(values)
+                        .filter(View::is_asymptotic)
+                        .map_or(faces, |across| View { cost: 2 * across.cost, ..across }),
+                );
+            }
+            return Some(across(values).unwrap_or(View {
+                log_volume: self.log_volume(&[]),
+                cost: 3 * view.cost,
+                ..view
+            }));
         }
         view.log_volume = self.log_volume(&[]);
         if view.status == Status::Defined {
@@ -193,26 +232,53 @@ impl Cell {
         }
     }
 
-    fn view_in_orders(
+    /// The view in orders of the variables that reach a marked face.
+    fn view_at_faces(
         &self,
         inputs: &[Interval],
         symbols: &[usize],
         values: &mut [Value],
     ) -> Option<View> {
+        let corner = Corner::new(symbols.iter().map(|&variable| self.sides[variable].hi()));
+        let mut view = self.view_in_orders(&corner, inputs, values, |id| {
+            match *self.chart.patch.region.program.step(id) {
+                Step::Input(axis) if axis < self.sides.len() => Some(self.series(axis, symbols)),
+                _ => None,
+            }
+        })?;
+        // With L = −log t, the element tᵖ dt is exp(−(p + 1)L) dL.
+        let element = |(symbol, &variable): (usize, &usize)| {
+            Series::logarithm(symbol, Number::whole(-1 - self.jacobian_power(variable)))
+        };
+        let volume = symbols
+            .iter()
+            .enumerate()
+            .map(element)
+            .fold(Series::constant(self.log_volume(symbols)), |sum, term| sum.plus(&term, &corner));
+        view.orders = view
+            .orders
+            .map(|orders| Orders { mass: orders.density.plus(&volume, &corner), ..orders });
+        Some(view)
+    }
+
+    /// Evaluates in orders, with some steps given. The mass is left for the caller to fill in.
+    pub(super) fn view_in_orders(
+        &self,
+        corner: &Corner,
+        inputs: &[Interval],
+        values: &mut [Value],
+        given: impl Fn(Id) -> Option<Series>,
+    ) -> Option<View> {
         let patch = &self.chart.patch;
         let (region, program) = (&patch.region, &patch.region.program);
-        let corner = Corner::new(symbols.iter().map(|&variable| self.sides[variable].hi()));
         let (mut arithmetic, mut orders) =
-            (Arithmetic::new(&corner), vec![Growth::default(); values.len()]);
+            (Arithmetic::new(corner), vec![Growth::default(); values.len()]);
         let is_inside = patch.run(inputs, values, |id, values| {
             let mut value = values[id];
-            let growth = match *program.step(id) {
-                Step::Input(axis) if axis < self.sides.len() => {
-                    Some(self.series(axis, symbols).into())
-                }
-                _ if value.status != Status::Defined || value.size == Size::Infinite => None,
-                ref step => arithmetic.step(step, &orders, values),
-            };
+            let has_orders = value.status == Status::Defined && value.size != Size::Infinite;
+            let growth = given(id).map(Growth::from).or_else(|| {
+                has_orders.then(|| arithmetic.step(program.step(id), &orders, values))?
+            });
             if let Some((range, nonzero)) = growth.as_ref().map(|growth| arithmetic.range(growth)) {
                 value = Value {
                     range: value.range.tighten(range),
@@ -230,22 +296,15 @@ impl Cell {
         let density = arithmetic
             .flatten(&orders[region.density])
             .unwrap_or_else(|| Series::constant(view.density.range));
+        let tangle = arithmetic.tangle.or_else(|| orders[region.integrand].unbounded_tangle());
         let size = if view.integrand.is_real() {
             arithmetic.log_size(&orders[region.integrand], view.integrand.range)
         } else {
             Series::constant(view.integrand.range.abs().ln())
         };
-        // With L = −log t, the element tᵖ dt is exp(−(p + 1)L) dL.
-        let element = |(symbol, &variable): (usize, &usize)| {
-            Series::logarithm(symbol, Number::whole(-1 - self.jacobian_power(variable)))
-        };
-        let volume = symbols
-            .iter()
-            .enumerate()
-            .map(element)
-            .fold(Series::constant(self.log_volume(symbols)), |sum, term| sum.plus(&term, &corner));
-        let (mass, tangle) = (density.plus(&volume, &corner), arithmetic.tangle);
-        view.orders = Some(Orders { corner, density, mass, size, tangle });
+        let mass = Series::constant(Interval::ENTIRE);
+        view.orders =
+            Some(Orders { corner: corner.clone(), density, mass, size, tangle, surface: None });
         view.cost += ORDERS_COST * (patch.cost + CELL_COST / 4);
         Some(view)
     }
