@@ -3,6 +3,7 @@
 pub mod commands;
 pub mod input;
 pub mod output;
+pub mod pictures;
 pub mod progress;
 
 use std::ffi::OsString;

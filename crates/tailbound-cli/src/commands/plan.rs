@@ -8,6 +8,7 @@ use tailbound::{Error, Result};
 
 use super::flags::{self, Guarantee};
 use crate::output::{self, Format, Status};
+use crate::pictures::PictureFlags;
 
 /// The burn-in and sample size that guarantee an error, from a chain's constants
 #[derive(Clone, Debug, clap::Args)]
@@ -69,6 +70,9 @@ pub struct Arguments {
     /// The kind of guarantee.
     #[command(flatten)]
     pub guarantee: Guarantee,
+    /// Where the pictures go
+    #[command(flatten)]
+    pub pictures: PictureFlags,
 }
 
 impl Arguments {
@@ -127,6 +131,8 @@ pub fn plan(arguments: &Arguments) -> Result<Comparison> {
 }
 
 pub(crate) fn execute(arguments: &Arguments, format: Format) -> Result<Status> {
-    output::emit(&plan(arguments)?, format)?;
+    let result = plan(arguments)?;
+    output::emit(&result, format)?;
+    arguments.pictures.write(&result)?;
     Ok(Status::Answered)
 }
