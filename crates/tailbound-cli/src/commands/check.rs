@@ -14,6 +14,7 @@ use tailbound_io::ReadOptions;
 use super::flags;
 use crate::input::InputFlags;
 use crate::output::{self, Format, Status};
+use crate::pictures::PictureFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,6 +74,9 @@ pub struct Flags {
     /// Also write the result as CSV to this new file
     #[arg(short, long, alias = "csv_filename", value_name = "FILE")]
     csv_filename: Option<PathBuf>,
+    /// Where the pictures go
+    #[command(flatten)]
+    pub pictures: PictureFlags,
     /// Exit with status 1 if there is any warning
     #[arg(long)]
     strict: bool,
@@ -235,5 +239,6 @@ pub(crate) fn execute(arguments: &Arguments, format: Format) -> Result<Status> {
     if format == Format::Csv {
         result.notes.iter().for_each(|note| output::remark(&format!("note: {note}")));
     }
+    flags.pictures.write(&result)?;
     Ok(flags.status(&result))
 }
