@@ -1,10 +1,12 @@
 //! The `tailbound` command as a library, so that the Python package offers the very same one.
 
+mod checkpoint;
 pub mod commands;
 pub mod input;
 pub mod output;
 pub mod pictures;
 pub mod progress;
+pub mod work;
 
 use std::ffi::OsString;
 use std::num::NonZeroU16;
@@ -12,7 +14,7 @@ use std::num::NonZeroU16;
 use clap::{Parser, Subcommand};
 use tailbound::{Error, ErrorKind, Result};
 
-use commands::{chain, check, plan, run};
+use commands::{chain, check, merge, plan, run};
 use output::{Format, Status};
 
 /// MCMC expectations with error bars that hold when the variance is infinite
@@ -35,6 +37,7 @@ enum Action {
     Check(check::Arguments),
     Plan(plan::Arguments),
     Chain(chain::Arguments),
+    Merge(merge::Arguments),
 }
 
 impl Command {
@@ -45,6 +48,7 @@ impl Command {
             Action::Check(arguments) => check::execute(&arguments, format),
             Action::Plan(arguments) => plan::execute(&arguments, format),
             Action::Chain(arguments) => chain::execute(&arguments, format),
+            Action::Merge(arguments) => merge::execute(&arguments, format),
         })
     }
 }

@@ -12,6 +12,7 @@ mod matrix;
 mod model;
 mod names;
 mod options;
+pub mod parts;
 mod paths;
 mod read;
 mod source;

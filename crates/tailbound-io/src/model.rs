@@ -26,7 +26,7 @@ pub fn read_model(path: &Path, supplied: Supplied) -> Result<Model> {
     )
 }
 
-fn read_model_text(path: &Path) -> Result<String> {
+pub(crate) fn read_model_text(path: &Path) -> Result<String> {
     let cannot =
         |cause: std::io::Error| Error::input(format!("cannot read {}: {cause}", path.display()));
     let file = std::fs::File::open(path).map_err(cannot)?.take(MOST_BYTES + 1);
@@ -44,12 +44,14 @@ fn read_model_text(path: &Path) -> Result<String> {
 /// # Errors
 /// As for [`read_model`].
 pub fn parse_model(name: &str, text: &str, folder: &Path, supplied: Supplied) -> Result<Model> {
-    Model::parse_with(name, text, supplied, |file| {
-        let table = read_table(folder.join(file))?;
-        let column = |name: &str| match table.column(name) {
-            Ok(values) => (name.to_owned(), Datum::Vector(values.to_vec())),
-            Err(error) => (name.to_owned(), Datum::Unusable(error.to_string())),
-        };
-        Ok(table.names().map(column).collect())
-    })
+    Model::parse_with(name, text, supplied, |file| read_columns(&folder.join(file)))
+}
+
+pub(crate) fn read_columns(path: &Path) -> Result<Vec<(String, Datum)>> {
+    let table = read_table(path)?;
+    let column = |name: &str| match table.column(name) {
+        Ok(values) => (name.to_owned(), Datum::Vector(values.to_vec())),
+        Err(error) => (name.to_owned(), Datum::Unusable(error.to_string())),
+    };
+    Ok(table.names().map(column).collect())
 }

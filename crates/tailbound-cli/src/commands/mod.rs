@@ -3,5 +3,6 @@
 pub mod chain;
 pub mod check;
 pub mod flags;
+pub mod merge;
 pub mod plan;
 pub mod run;

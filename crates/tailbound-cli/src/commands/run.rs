@@ -2,21 +2,60 @@
 
 use std::path::PathBuf;
 
-use tailbound::Result;
-use tailbound::estimate::{DEFAULT_STEPS, Job, Monitor, Options, Run, Target};
+use clap::{Args, FromArgMatches, ValueEnum};
+use tailbound::estimate::{DEFAULT_STEPS, Monitor, Options, Run, Target};
 use tailbound::model::{Model, Supplied};
-use tailbound::plan::Criterion;
+use tailbound::plan::{Criterion, Delta};
+use tailbound::{Error, Result};
+use tailbound_io::parts::{Order, Receipt, Recipe, Share};
 
 use super::flags;
 use crate::output::{self, Format, Status};
+use crate::pictures::PictureFlags;
 use crate::progress::Progress;
+use crate::work::{Threads, Work, Workers};
+
+const EXAMPLES: &str = "\
+Examples:
+  tailbound run examples/singular.toml --error 0.01
+  tailbound run examples/singular.toml --steps 1e11 --checkpoint singular.checkpoint
+  tailbound run examples/singular.toml --steps 1e12 --shard 3/40 --output part3";
+
+const LONG_RUNS: &str = "Long runs";
 
 /// Compute a model's expectations, with guaranteed intervals where the constants are known
 #[derive(Clone, Debug, clap::Args)]
-#[command(after_help = "Example:\n  tailbound run examples/singular.toml --error 0.01")]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The model file
     pub model: PathBuf,
+    /// What shapes the plan
+    #[command(flatten)]
+    pub settings: Settings,
+    /// Show the plan and its expected time, and sample nothing
+    #[arg(long, conflicts_with = "save_draws")]
+    pub dry_run: bool,
+    /// What is written besides the result
+    #[command(flatten)]
+    pub files: Files,
+    /// Save finished work to this file; the same command resumes from it
+    #[arg(long, value_name = "FILE", help_heading = LONG_RUNS)]
+    pub checkpoint: Option<PathBuf>,
+    /// Do only share I of N, counting from 1, for `tailbound merge` to join
+    #[arg(long, value_name = "I/N", help_heading = LONG_RUNS)]
+    #[arg(requires = "output", conflicts_with_all = ["save_draws", "report", "figures"])]
+    pub shard: Option<Share>,
+    /// The file for this shard
+    #[arg(long, value_name = "FILE", help_heading = LONG_RUNS, requires = "shard")]
+    pub output: Option<PathBuf>,
+    /// Keep a thinned sample in the shards, for `merge --save-draws`
+    #[arg(long, help_heading = LONG_RUNS, requires = "shard")]
+    pub keep_draws: bool,
+}
+
+/// The flags that shape a run's plan, which shards and checkpoints carry with them
+#[derive(Clone, Debug, clap::Args)]
+pub struct Settings {
     /// Run until every interval's half-width, or mean error, is at most this
     #[arg(long, group = "target", value_name = "E", value_parser = flags::positive, allow_negative_numbers = true)]
     pub error: Option<f64>,
@@ -32,66 +71,139 @@ pub struct Arguments {
     /// The seed, which fixes the result on any number of threads
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub seed: u64,
-    /// Show the plan and its expected time, and sample nothing
-    #[arg(long)]
-    pub dry_run: bool,
     /// Go ahead with a run that takes over an hour
     #[arg(long)]
     pub allow_long: bool,
     /// Prove nothing: what is not declared is estimated from the draws
     #[arg(long)]
     pub no_proof: bool,
-    /// Write a thinned sample: NetCDF for ArviZ if the name ends in .nc, else CSV
-    #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
-    pub save_draws: Option<PathBuf>,
 }
 
-impl Arguments {
-    /// The library's settings.
+/// The files that a finished run can be written to
+#[derive(Clone, Debug, clap::Args)]
+pub struct Files {
+    /// Write a thinned sample: NetCDF for ArviZ if the name ends in .nc, else CSV
+    #[arg(long, value_name = "FILE")]
+    pub save_draws: Option<PathBuf>,
+    /// Where the pictures go
+    #[command(flatten)]
+    pub pictures: PictureFlags,
+}
+
+const KEEP_DRAWS: &str = "--keep-draws";
+
+impl Settings {
+    /// The flags in one spelling, so that `--steps 1e8` and `--steps 100000000` are the same run.
+    fn flags(&self) -> Vec<String> {
+        fn name(value: impl ValueEnum) -> String {
+            value.to_possible_value().expect("no value is hidden").get_name().to_owned()
+        }
+        let Self { error, relative_error, steps, guarantee, seed, allow_long, no_proof } = self;
+        let flags::Guarantee { level, criterion, bound, delta } = *guarantee;
+        let mut flags = vec![
+            match (error, relative_error) {
+                (Some(error), _) => format!("--error={error:?}"),
+                (_, Some(share)) => format!("--relative-error={share:?}"),
+                _ => format!("--steps={}", steps.unwrap_or(DEFAULT_STEPS)),
+            },
+            format!("--level={:?}", level.level()),
+            format!("--criterion={}", name(criterion)),
+            format!("--bound={}", name(bound)),
+            format!("--seed={seed}"),
+        ];
+        match delta.unwrap_or_default() {
+            Delta::Optimal => {}
+            Delta::Heuristic => flags.push("--delta=heuristic".into()),
+            Delta::Fixed(delta) => flags.push(format!("--delta={delta:?}")),
+        }
+        flags.extend(allow_long.then(|| "--allow-long".into()));
+        flags.extend(no_proof.then(|| "--no-proof".into()));
+        flags
+    }
+}
+
+/// The library's settings for an order.
+pub(crate) fn options(order: &Order) -> Result<Options> {
+    let (keeps, flags): (Vec<_>, Vec<_>) = order.flags.iter().partition(|flag| *flag == KEEP_DRAWS);
+    let settings = Settings::augment_args(clap::Command::new("run").no_binary_name(true))
+        .try_get_matches_from(flags)
+        .and_then(|matches| Settings::from_arg_matches(&matches))
+        .map_err(|_| {
+            let flags = order.flags.join(" ");
+            Error::input(format!("this release does not know `{flags}`; upgrade tailbound"))
+        })?;
+    let target =
+        settings.error.map(Target::Error).or(settings.relative_error.map(Target::RelativeError));
+    Ok(Options {
+        target: target.unwrap_or(Target::Steps(settings.steps.unwrap_or(DEFAULT_STEPS))),
+        level: settings.guarantee.level,
+        mean_error: settings.guarantee.criterion() == Criterion::MeanError,
+        bound: settings.guarantee.bound()?,
+        seed: settings.seed,
+        prove: !settings.no_proof,
+        allow_long: settings.allow_long,
+        keep_draws: !keeps.is_empty(),
+    })
+}
+
+/// What `run` comes to.
+pub enum Answer {
+    /// The results, or under `--dry-run` their outline.
+    Run(Box<Run>),
+    /// A shard has been written.
+    Shard(Receipt),
+}
+
+/// Plans a model and, unless the run is dry, has `workers` sample it or its shard.
+///
+/// # Errors
+/// When the model cannot be planned or sampled, or a shard or checkpoint cannot be used.
+pub fn run(
+    arguments: &Arguments,
+    (recipe, model): (Recipe, Model),
+    workers: &dyn Workers,
+    monitor: &dyn Monitor,
+) -> Result<Answer> {
+    let mut flags = arguments.settings.flags();
+    if arguments.keep_draws || arguments.files.save_draws.is_some() {
+        flags.push(KEEP_DRAWS.into());
+    }
+    let work = Work::plan(Order { recipe, flags }, model, monitor)?;
+    let checkpoint = arguments.checkpoint.as_deref();
+    match arguments.shard.zip(arguments.output.as_deref()) {
+        _ if arguments.dry_run => work.dry_run(arguments.shard).map(Box::new).map(Answer::Run),
+        Some((share, output)) => {
+            work.shard(share, output, checkpoint, workers, monitor).map(Answer::Shard)
+        }
+        None => work.run(checkpoint, workers, monitor).map(Box::new).map(Answer::Run),
+    }
+}
+
+impl Files {
+    /// Writes the files that the flags ask for.
     ///
     /// # Errors
-    /// When the flags contradict each other.
-    pub fn options(&self) -> Result<Options> {
-        let target =
-            self.error.map(Target::Error).or(self.relative_error.map(Target::RelativeError));
-        Ok(Options {
-            target: target.unwrap_or(Target::Steps(self.steps.unwrap_or(DEFAULT_STEPS))),
-            level: self.guarantee.level,
-            mean_error: self.guarantee.criterion() == Criterion::MeanError,
-            bound: self.guarantee.bound()?,
-            seed: self.seed,
-            prove: !self.no_proof,
-            allow_long: self.allow_long,
-            keep_draws: self.save_draws.is_some(),
-        })
+    /// When one cannot be written.
+    pub fn save(&self, run: &Run) -> Result<()> {
+        if let Some((path, sample)) = self.save_draws.as_ref().zip(run.sample.as_ref()) {
+            tailbound_io::write_draws(path, sample)?;
+        }
+        self.pictures.write(run)
     }
 }
 
-/// Plans a model and, unless the run is dry, samples it.
-///
-/// # Errors
-/// Those of [`Job::new`] and [`Job::run`].
-pub fn run(arguments: &Arguments, model: Model, monitor: &dyn Monitor) -> Result<Run> {
-    let job = Job::new(model, &arguments.options()?, monitor)?;
-    if arguments.dry_run { job.dry_run() } else { job.run(monitor) }
-}
-
-/// Writes the files that the flags ask for.
-///
-/// # Errors
-/// When one cannot be written.
-pub fn save(arguments: &Arguments, run: &Run) -> Result<()> {
-    match (&arguments.save_draws, &run.sample) {
-        (Some(path), Some(sample)) => tailbound_io::write_draws(path, sample),
-        _ => Ok(()),
-    }
+/// Prints a run, and then writes its files, so that one that cannot be written loses no result.
+pub(super) fn present(run: &Run, files: &Files, format: Format) -> Result<Status> {
+    output::emit(run, format)?;
+    files.save(run)?;
+    Ok(if run.has_failed() { Status::Failed } else { Status::Answered })
 }
 
 pub(crate) fn execute(arguments: &Arguments, format: Format) -> Result<Status> {
-    let model = tailbound_io::read_model(&arguments.model, Supplied::default())?;
-    let run = run(arguments, model, &Progress::default())?;
-    // The result comes first, so that a file that cannot be written does not lose it.
-    output::emit(&run, format)?;
-    save(arguments, &run)?;
-    Ok(if run.has_failed() { Status::Failed } else { Status::Answered })
+    let model = Recipe::read(&arguments.model, Supplied::default())?;
+    let answer = run(arguments, model, &Threads, &Progress::default())?;
+    match answer {
+        Answer::Run(run) => present(&run, &arguments.files, format),
+        Answer::Shard(receipt) => output::emit(&receipt, format).map(|()| Status::Answered),
+    }
 }

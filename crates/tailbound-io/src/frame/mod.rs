@@ -257,11 +257,13 @@ impl<'a> Frame<'a> {
         }
     }
 
-    pub(crate) fn note(&mut self, note: impl Into<String>) {
+    /// Adds a remark on how the draws were read.
+    pub fn note(&mut self, note: impl Into<String>) {
         self.context.notes.push(note.into());
     }
 
-    pub(crate) fn warn(&mut self, warning: impl Into<String>) {
+    /// Adds a warning about the source.
+    pub fn warn(&mut self, warning: impl Into<String>) {
         self.context.warnings.push(warning.into());
     }
 
