@@ -80,13 +80,18 @@ fn errors(result: &Comparison) -> Plot {
     let steps: Vec<f64> =
         geometric((plan.total_steps / 1e3).max(1.0), (10.0 * most).min(MAX_COUNT), 48).collect();
     let mut plot = error_plot("Error against steps".into(), result.problem.criterion);
+    let mut ends: Vec<f64> = Vec::new();
     for (Curve { name, points }, colour) in
         result.problem.error_curves(&steps).into_iter().zip(COLOURS)
     {
         // A bound is vast until its burn-in is over, and would squash the rest.
-        let ceiling = points.last().map_or(0.0, |last| last.1).max(300.0 * plan.error);
+        let end = points.last().map_or(0.0, |last| last.1);
+        let ceiling = end.max(300.0 * plan.error);
         points.iter().filter(|point| point.1 <= ceiling).for_each(|&point| plot.include(point));
-        plot.guide(&name, colour, Stroke::Line, points);
+        // Dashes let an equal bound show through.
+        let covers = ends.iter().any(|other| (0.95..1.05).contains(&(end / other)));
+        plot.guide(&name, colour, if covers { Stroke::Dashed } else { Stroke::Line }, points);
+        ends.push(end);
     }
     if let Some(Curve { name, points }) = result.limit_curve(&steps) {
         plot.add(&name, Colour::Ink, Stroke::Dashed, points);

@@ -6,6 +6,7 @@ mod tail;
 mod thin;
 mod trace;
 
+use rayon::prelude::*;
 use tailbound::check::{Check, Summary};
 use tailbound::draws::Weights;
 
@@ -65,7 +66,7 @@ impl Describe for Check {
             Section::about(position, &subject.summary.name, elements("p", &[text]), plots)
         };
         let sections: Vec<Section> =
-            subjects.iter().zip(&histories).enumerate().map(section).collect();
+            subjects.par_iter().zip(&histories).enumerate().map(section).collect();
 
         // The advice repeats the warnings about variables, which come last.
         let of_the_run = &self.warnings[..self.warnings.len() - self.findings().len()];

@@ -92,9 +92,10 @@ pub fn plot(subject: &Subject, history: &[(f64, MeanInterval)]) -> Option<Plot> 
     };
     let usual =
         |own: &MeanInterval| [own.mean - own.usual_half_width, own.mean + own.usual_half_width];
+    let whose = if summary.guarantee.is_some() { "estimated" } else { "tailbound's" };
     let open = if last.half_width().is_finite() { "" } else { ", unbounded" };
     plot.guide(
-        &format!("tailbound's {level}% interval{open}"),
+        &format!("{whose} {level}% interval{open}"),
         Colour::Blue,
         Stroke::Shade,
         outline(|own| [own.lower, own.upper]),

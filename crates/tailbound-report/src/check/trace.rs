@@ -26,7 +26,7 @@ pub fn plot(subject: &Subject) -> Plot {
         let top = values.iter().copied().filter(|value| value.is_finite()).reduce(f64::max);
         let faults = numbered(0, values.len()).filter(|(_, value)| !value.is_finite());
         let marks = extremes(faults.map(|(x, _)| (x, top.unwrap_or(0.0))), |x| x + width);
-        plot.add("NaN or infinite, drawn at the top", Colour::Red, Stroke::Dots, marks);
+        plot.add("where a draw is NaN or infinite", Colour::Red, Stroke::Dots, marks);
     }
     plot
 }
