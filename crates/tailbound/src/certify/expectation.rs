@@ -268,9 +268,11 @@ impl Examiner<'_> {
         coordinates.dedup();
         let axis = |coordinate: usize| coordinates.binary_search(&coordinate).ok();
         let mut region = target.region(&coordinates, &whole, Some(integrand.id));
-        own().for_each(|coordinate| {
-            target.add_prior(&mut region, coordinate, axis(coordinate).expect("it is listed"))
-        });
+        target.add_priors(
+            &mut region,
+            own().filter_map(|coordinate| Some((coordinate, axis(coordinate)?))),
+        );
+        let mut terms = Vec::new();
         let mut constant: Interval = integrand
             .groups
             .iter()
@@ -286,10 +288,11 @@ impl Examiner<'_> {
                 };
                 let kept: Vec<_> = (0..factor.dimension()).filter_map(kept).collect();
                 if !kept.is_empty() {
-                    region.add_marginal(Number::ONE, factor, &kept);
+                    terms.push((Number::ONE, region.marginal(factor, &kept)));
                 }
             }
         }
+        region.add(&terms);
         region.density = region.program.shift(region.density, constant.into());
         region.integrand =
             region.program.shift(region.integrand, Interval::point(-integrand.place.0).into());

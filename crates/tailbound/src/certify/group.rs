@@ -91,6 +91,8 @@ impl Prover<'_> {
         let log_mass = self.integrate(&mut region, random);
         if log_mass.hi() == f64::INFINITY {
             self.screen(&region)?;
+        } else if log_mass.hi() <= -1e308 {
+            return Err(wording::empty());
         }
         let reference = match *choice {
             Choice::Fixed(factors) => self
@@ -276,7 +278,10 @@ impl Prover<'_> {
                 None,
             );
             law.density = law.program.constant(Number::ZERO);
-            placed(factors).for_each(|(first, factor)| law.add_factor(Number::ONE, factor, first));
+            let terms: Vec<_> = placed(factors)
+                .map(|(first, factor)| (Number::ONE, law.factor(factor, first)))
+                .collect();
+            law.add(&terms);
             // The formula for a ball is wrong outside it.
             let is_sound =
                 covers || factors.iter().all(|factor| !matches!(factor, Factor::Ball { .. }));

@@ -19,12 +19,12 @@ pub(super) fn placed(factors: &Factors) -> impl Iterator<Item = (usize, &Factor)
 }
 
 impl Region {
-    /// Adds a multiple of the log density of some of a factor's coordinates, given in order as pairs
+    /// The log density of some of a factor's coordinates, given in order as pairs
     /// of a position in the factor and an axis. It is right only inside the factor's support.
-    pub fn add_marginal(&mut self, sign: Number, factor: &Factor, kept: &[(usize, usize)]) {
+    pub fn marginal(&mut self, factor: &Factor, kept: &[(usize, usize)]) -> Id {
         let program = &mut self.program;
         let inputs: Vec<Id> = kept.iter().map(|pair| program.input(pair.1)).collect();
-        let term = match *factor {
+        match *factor {
             Factor::Scalar(distribution) => scalar(program, distribution, kept[0].1),
             Factor::Ball { dimension, radius } => {
                 let (term, inside) = ball(program, dimension, Number::decimal(radius), &inputs);
@@ -43,14 +43,13 @@ impl Region {
                     &offsets,
                 )
             }
-        };
-        self.add(sign, term);
+        }
     }
 
     /// The same for all of a factor's coordinates, which are the axes from `first` on.
-    pub fn add_factor(&mut self, sign: Number, factor: &Factor, first: usize) {
+    pub fn factor(&mut self, factor: &Factor, first: usize) -> Id {
         let kept: Vec<_> = (0..factor.dimension()).zip(first..).collect();
-        self.add_marginal(sign, factor, &kept);
+        self.marginal(factor, &kept)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Exactness lets `x - 0.7` vanish at 0.7, and decides whether an order is exactly 1.
 
+use std::cmp::Ordering;
 use std::ops::{Add, Mul, Neg, Sub};
 
 use crate::interval::Interval;
@@ -78,6 +79,27 @@ impl Number {
         let around = Interval::around(value);
         exact()
             .map_or(around.into(), |number| Self { range: number.range.tighten(around), ..number })
+    }
+
+    /// The same, enclosed on one side by the float itself. That keeps `pi` as a limit below π.
+    pub fn limit(value: f64) -> Self {
+        let (number, size) = (Self::decimal(value), value.abs());
+        let (short, full) = (format!("{size:e}"), format!("{size:.40e}"));
+        let (Some((short, place)), Some((full, full_place))) =
+            (short.split_once('e'), full.split_once('e'))
+        else {
+            return number;
+        };
+        let short = format!(
+            "{:0<42}",
+            if short.len() == 1 { format!("{short}.") } else { short.to_owned() }
+        );
+        let side = match short.as_str().cmp(full) {
+            Ordering::Less if place == full_place => Interval::new(0.0, size),
+            Ordering::Greater if place == full_place => Interval::new(size, f64::INFINITY),
+            _ => Interval::ENTIRE,
+        };
+        Self { range: number.range.tighten(side * value.signum()), ..number }
     }
 
     pub fn fraction(self) -> Option<Fraction> {

@@ -166,11 +166,13 @@ impl<'a> Target<'a> {
         region
     }
 
-    /// Adds a coordinate's prior, if it has one, as the density of an axis.
-    pub fn add_prior(&self, region: &mut Region, coordinate: usize, axis: usize) {
-        if let Some(prior) = self.priors[coordinate] {
-            region.add_factor(Number::ONE, &Factor::Scalar(prior), axis);
-        }
+    /// Adds the priors of coordinates, each given with its axis, to a region's density.
+    pub fn add_priors(&self, region: &mut Region, places: impl Iterator<Item = (usize, usize)>) {
+        let term = |(coordinate, axis): (usize, usize)| {
+            Some((Number::ONE, region.factor(&Factor::Scalar(self.priors[coordinate]?), axis)))
+        };
+        let terms: Vec<_> = places.filter_map(term).collect();
+        region.add(&terms);
     }
 
     /// The unnormalised law of some groups, in order, and its coordinates.
@@ -179,10 +181,7 @@ impl<'a> Target<'a> {
             groups.iter().flat_map(|&group| self.groups[group].coordinates.clone()).collect();
         coordinates.sort_unstable();
         let mut region = self.region(&coordinates, groups, integrand);
-        coordinates
-            .iter()
-            .enumerate()
-            .for_each(|(axis, &coordinate)| self.add_prior(&mut region, coordinate, axis));
+        self.add_priors(&mut region, coordinates.iter().copied().zip(0..));
         (region, coordinates)
     }
 
@@ -190,13 +189,15 @@ impl<'a> Target<'a> {
     pub fn weight(&self, group: usize, factors: &Factors) -> Region {
         let coordinates = &self.groups[group].coordinates;
         let mut region = Region { is_measure: false, ..self.region(coordinates, &[group], None) };
+        let (mut terms, mut axes) = (Vec::new(), Vec::new());
         for (first, factor) in placed(factors) {
             if self.priors[coordinates[first]].map(Factor::Scalar).as_ref() != Some(factor) {
-                (first..first + factor.dimension())
-                    .for_each(|axis| self.add_prior(&mut region, coordinates[axis], axis));
-                region.add_factor(-Number::ONE, factor, first);
+                axes.extend(first..first + factor.dimension());
+                terms.push((-Number::ONE, region.factor(factor, first)));
             }
         }
+        region.add(&terms);
+        self.add_priors(&mut region, axes.into_iter().map(|axis| (coordinates[axis], axis)));
         region
     }
 

@@ -135,6 +135,12 @@ pub(super) fn bad_density(model: &Model, fault: &Fault) -> Error {
     Error::input(format!("the density is improper, as its integral is infinite: {why}"))
 }
 
+pub(super) fn empty() -> Error {
+    Error::input(
+        "the density is 0 wherever the limits and constraints hold, or they exclude every point; loosen them",
+    )
+}
+
 pub(super) fn unread(name: &str) -> Error {
     Error::input(format!(
         "the density is improper: `{name}` is unbounded, and `log_density` never reads it; give it a prior or limits, or remove it"

@@ -107,6 +107,12 @@ fn bad_densities_and_integrands_are_errors() {
 }
 
 #[test]
+fn an_empty_support_is_an_error() {
+    let error = certify(&model(SQUARE, "0; sum(x) > 5", "1"), &Request::default()).unwrap_err();
+    assert!(error.to_string().contains("exclude every point"), "{error}");
+}
+
+#[test]
 fn models_out_of_reach_say_why() {
     let reason = prove(&model("x = { dim = 1000 }", "-sum(x^2) - sin(sum(x))", "x[1]"))
         .reference

@@ -56,12 +56,14 @@ fn operations_hold_the_standard_results() {
         compare(x.exp(), maryada::exp(a), 2, &[x]);
         compare(x.ln(), maryada::log(a), 2, &[x]);
 
-        compare(x.powi(case % 11 - 5), maryada::pown(a, case as i32 % 11 - 5), 4, &[x]);
-        // The peer's sine, cosine, tanh and power are loose, so these are checked at points.
+        compare(x.powi(2), maryada::sqr(a), 0, &[x]);
+        // The peer's sine, cosine, tanh and powers are loose, so these are checked at points.
         let inner = (x.middle() + random.between(-4.0, 4.0)).clamp(x.lo(), x.hi());
         for at in [x.lo(), inner, x.hi()].into_iter().filter(|at| at.is_finite()) {
             assert!(x.sin().contains(at.sin()) && x.cos().contains(at.cos()), "{x:?}, {at}");
             assert!(x.tanh().contains(at.tanh()), "{x:?}, {at}");
+            let power = case % 11 - 5;
+            assert!(at == 0.0 || x.powi(power).contains(at.powf(power as f64)), "{x:?}, {power}");
             assert!(at <= 0.0 || x.pow(y).contains(at.powf(y.middle())), "{x:?}, {y:?}, {at}");
         }
     }

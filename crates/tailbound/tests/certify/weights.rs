@@ -86,6 +86,11 @@ fn wells_constraints_and_poles() {
 }
 
 #[test]
+fn an_angle_may_end_at_pi() {
+    check(&model("x = { lower = 0, upper = 'pi' }", "log(sin(x))", "x"), &[], (0.0, PI), 2.0, 1.1);
+}
+
+#[test]
 fn a_narrow_spike_is_found_whatever_the_pilot_saw() {
     let random = &mut Random::new(5);
     let spike = "log(1 + 1e5*exp(-0.5*((x - 0.3217)/1e-4)^2))";

@@ -164,6 +164,17 @@ impl Series {
         (mask.count_ones() > 1).then_some(mask)
     }
 
+    /// A mask of symbols whose logarithms multiply one another, as in (L₁ − L₂)², if there are any.
+    pub fn mixed_logarithms(&self) -> Option<usize> {
+        let mask = |term: &(Monomial, Number)| {
+            (0..SYMBOLS)
+                .filter(|&symbol| term.0.0[symbol].0 == 0 && term.0.0[symbol].1 < 0)
+                .map(|symbol| 1 << symbol)
+                .sum::<usize>()
+        };
+        self.0.iter().map(mask).find(|mask| mask.count_ones() > 1)
+    }
+
     /// An affine upper bound, unless the function may grow faster than the logarithms.
     pub fn majorant(&self, corner: &Corner) -> Option<Majorant> {
         let mut terms: Vec<(Monomial, f64)> =

@@ -95,7 +95,9 @@ impl Advice {
     fn new(cell: &Cell, view: &View) -> Self {
         match view.orders.as_ref().filter(|orders| orders.surface.is_none()) {
             Some(Orders { tangle: Some(mask), .. }) => Self::BlowUp(*mask),
-            Some(Orders { corner, mass, size, .. }) => Self::Try(mass.plus(size, corner).tangle()),
+            Some(Orders { corner, mass, size, .. }) => {
+                Self::Try(mass.mixed_logarithms().or_else(|| mass.plus(size, corner).tangle()))
+            }
             None => Self::Cut(view.steepest.unwrap_or_else(|| least_cut(cell))),
         }
     }

@@ -110,7 +110,10 @@ impl Cell {
 
     /// Enclosures of the program's inputs.
     pub(super) fn inputs(&self) -> Vec<Interval> {
-        self.inputs_from(|variable, power| self.sides[variable].powi(power))
+        let mut inputs = self.inputs_from(|variable, power| self.sides[variable].powi(power));
+        let limits = self.chart.patch.region.program.inputs();
+        inputs.iter_mut().zip(limits).for_each(|(input, &limits)| *input = input.tighten(limits));
+        inputs
     }
 
     fn inputs_from(&self, factor: impl Fn(usize, i64) -> Interval) -> Vec<Interval> {

@@ -262,7 +262,7 @@ impl Region {
             let log = region.program.apply(Function::Log, radius);
             let jacobian =
                 region.program.sum(area.into(), &[(Number::whole(sphere.len() as i64 - 1), log)]);
-            region.add(Number::ONE, jacobian);
+            region.add(&[(Number::ONE, jacobian)]);
         }
         let polar = |draw: &Vec<f64>| {
             let squares =

@@ -20,7 +20,7 @@ impl Axis {
     /// The limits stand for their shortest decimals.
     pub fn new(name: String, (lower, upper): (f64, f64), implied: bool) -> Self {
         let [lower, upper] =
-            [lower, upper].map(|limit| limit.is_finite().then(|| Number::decimal(limit)));
+            [lower, upper].map(|limit| limit.is_finite().then(|| Number::limit(limit)));
         Self { name, lower, upper, implied, directions: 0 }
     }
 
@@ -106,10 +106,10 @@ impl Region {
         self.program.cost(&self.program.reachable(&self.roots()))
     }
 
-    /// Adds a multiple of a step to the density.
-    pub fn add(&mut self, factor: Number, term: Id) {
+    /// Adds multiples of steps to the density.
+    pub fn add(&mut self, terms: &[(Number, Id)]) {
         self.density =
-            self.program.sum(Number::ZERO, &[(Number::ONE, self.density), (factor, term)]);
+            self.program.sum(Number::ZERO, &[terms, &[(Number::ONE, self.density)]].concat());
     }
 
     /// The same, with the density's sign changed.

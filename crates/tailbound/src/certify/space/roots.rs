@@ -94,7 +94,7 @@ impl Region {
         for (limit, position, sign) in [(own.lower, 0, -1.0), (own.upper, breaks.len() - 1, 1.0)] {
             if limit.is_none() {
                 let beyond =
-                    (sign * (centre - breaks[position].0.range.middle())).max(0.0) + 2.0 * spread;
+                    (sign * (centre - breaks[position].0.range.middle())).max(0.0) + 4.0 * spread;
                 segments.push(from(
                     position,
                     Number::decimal(sign * round_to(beyond, beyond / 2.0)),
