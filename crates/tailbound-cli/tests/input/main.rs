@@ -29,7 +29,10 @@ fn each_flag_reaches_the_reader() {
     assert_eq!(check("forms/two_runs.h5 --group run2", "")["draws"], 6);
     let table = "x,weight,n\n1,3,1\n5,1,3\n";
     let mean = |flags: &str| check(flags, table)["variables"][0]["mean"].as_f64().unwrap();
-    assert_eq!([mean("-"), mean("- --weights none"), mean("- --weights n")], [2.0, 3.0, 4.0]);
+    assert_eq!(
+        [mean("- --weights weight"), mean("- --weights none"), mean("- --weights n")],
+        [2.0, 3.0, 4.0]
+    );
     assert_eq!(mean("- --weight-kind block"), 2.0);
     assert_eq!(check("- --weight-kind block", table)["draws"], 2);
 }

@@ -47,7 +47,14 @@ impl Frame<'_> {
         };
         let (values, name) = (&self.cells[slot].values, quote(&self.columns[slot].name));
         let whole = values.iter().all(|value| value.fract() == 0.0);
-        let guessed = kind.is_none() && !stated;
+        if kind.is_none() && !stated {
+            // A parameter may well be called `weight`, and a wrong guess would shift every mean.
+            return Err(Error::input(format!(
+                "{name} may be the weights of the rows, or a variable; give --weights {} or \
+                 --weights none",
+                self.columns[slot].name
+            )));
+        }
         let by_values = if whole { WeightKind::Repeat } else { WeightKind::Importance };
         let kind = self.options.weight_kind.or(kind).unwrap_or(by_values);
         let (requirement, allows): (_, fn(f64) -> bool) = match kind {
@@ -65,13 +72,7 @@ impl Frame<'_> {
                 values[row]
             )));
         }
-        if guessed {
-            self.warn(format!(
-                "{name} was taken for weights because of its name. Confirm that with --weights \
-                 {}, or give --weights none if it is a variable.",
-                self.columns[slot].name
-            ));
-        }
+
         Ok(Some((slot, kind)))
     }
 

@@ -7,7 +7,8 @@ use crate::support::*;
 
 #[test]
 fn repeat_counts_are_expanded_whatever_is_selected() {
-    let draws = try_text("x,weight,y\n1,3,0\n2,0,0\n4,1,0\n", &only(&["x"])).unwrap();
+    let options = ReadOptions { weights: WeightColumn::Named("weight".into()), ..only(&["x"]) };
+    let draws = try_text("x,weight,y\n1,3,0\n2,0,0\n4,1,0\n", &options).unwrap();
     assert_eq!((values(&draws, "x"), &draws.context().weights), (&[1.0, 1.0, 1.0, 4.0][..], &None));
     said(&draws.context().notes, "repeat counts");
 }
@@ -44,8 +45,9 @@ fn options_settle_what_a_name_leaves_open() {
     let with = |weights, weight_kind| {
         try_text(table, &ReadOptions { weights, weight_kind, ..ReadOptions::default() })
     };
-    assert_eq!(text(table).context().weights, Some(Weights::Importance(vec![0.5, 0.25])));
-    said(&text(table).context().warnings, "--weights none");
+    refused(with(WeightColumn::Customary, None), &["--weights weight or --weights none"]);
+    let named = with(WeightColumn::Named("weight".into()), None).unwrap();
+    assert_eq!(named.context().weights, Some(Weights::Importance(vec![0.5, 0.25])));
     assert_eq!(names(&with(WeightColumn::Absent, None).unwrap()), ["x", "weight", "n"]);
     let blocks = with(WeightColumn::Named("n".into()), Some(WeightKind::Block)).unwrap();
     assert_eq!(
@@ -74,9 +76,10 @@ fn a_parameter_may_be_called_weight() {
 #[test]
 fn impossible_weights_are_refused() {
     let refuses = |table: &str, words| refused(try_text(table, &ReadOptions::default()), words);
-    refuses("x,weight\n1,1\n2,-1\n", &["draws.csv row 2", "`weight` is -1"]);
+    let named = ReadOptions { weights: WeightColumn::Named("weight".into()), ..Default::default() };
+    refused(try_text("x,weight\n1,1\n2,-1\n", &named), &["draws.csv row 2", "`weight` is -1"]);
     refuses("x,BlockWeight\n1,1\n2,NA\n", &["row 2", "`BlockWeight`"]);
     refuses("x,BlockWeight\n1,0\n2,0\n", &["all zero"]);
-    refuses("x,weight\n1,1e15\n", &["`weight`", "limit"]);
+    refused(try_text("x,weight\n1,1e15\n", &named), &["`weight`", "limit"]);
     refuses("x,weight,log_weight\n1,1,0\n", &["`weight`, `log_weight`", "--weights"]);
 }
