@@ -228,21 +228,22 @@ impl Judge<'_> {
             });
             return None;
         };
-        if !self.has_mixed(&snapshots, scores) {
-            return None;
-        }
+        let bias = self.start_bias(&snapshots, scores)?;
         if interval.has_long_excursions {
             self.warn("the chains crawl in a heavy tail, so the interval may be too short. Remove [sampler], or use the log scale.");
         }
         // Batches differ in length by a step, so their mean is not quite the draws'.
         let (shift, result) = (self.result.mean - interval.mean, &mut self.result);
-        (result.lower, result.upper) = (interval.lower + shift, interval.upper + shift);
-        result.error = interval.half_width();
+        (result.lower, result.upper) =
+            (interval.lower + shift - bias, interval.upper + shift + bias);
+        result.error = interval.half_width() + bias;
         Some(interval)
     }
 
-    fn has_mixed(&mut self, snapshots: &Series, scores: &NormalScores) -> bool {
-        let Some(mixing) = snapshots.mixing(scores) else { return true };
+    /// An allowance for the start, whose bias no number of chains averages out; `None` if the
+    /// chains have not mixed. R² − 1 is about twice the share of a chain that one relaxation takes.
+    fn start_bias(&mut self, snapshots: &Series, scores: &NormalScores) -> Option<f64> {
+        let Some(mixing) = snapshots.mixing(scores) else { return Some(0.0) };
         let rhat = mixing.rhat;
         self.result
             .constants
@@ -252,14 +253,15 @@ impl Judge<'_> {
                 "the chains have not mixed (R-hat {rhat:.2}), so there is no interval. Run longer, \
                  reparametrise, and check that the density is proper."
             ));
-            return false;
+            return None;
         }
-        if rhat > SLOW {
-            self.warn(&format!(
-                "the chains mix slowly (R-hat {rhat:.3}); run longer to confirm the interval."
-            ));
+        if rhat <= SLOW {
+            return Some(0.0);
         }
-        true
+        self.warn(&format!(
+            "the chains mix slowly (R-hat {rhat:.3}), so the interval is widened. Run longer."
+        ));
+        Some(snapshots.sd() * (rhat * rhat - 1.0) / 2.0)
     }
 }
 

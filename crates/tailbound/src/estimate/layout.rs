@@ -36,13 +36,13 @@ impl Layout {
         self.chains() as f64 * (self.burn_in + self.draws)
     }
 
-    /// For estimated intervals. Chains are kept long, since nothing bounds their mixing time, and
-    /// each discards a fifth, or a tenth where a warm-up has already placed it.
+    /// For estimated intervals. Nothing bounds the chains' mixing time, so more steps must make
+    /// them longer as well as more. Each discards a fifth, or a tenth after a warm-up.
     pub fn estimated(steps: f64, dimension: usize, is_warm: bool) -> Self {
         let length = (steps / LANES as f64).floor();
         let long = 5000.0 * (dimension as f64).max(10.0);
         let two = if length >= long / 5.0 { 2.0 } else { 1.0 };
-        let wanted = (length / long).min(16.0).max(length / (100.0 * long)).max(two);
+        let wanted = (2.0 * length / long).sqrt().max(two);
         let blocks = 1 << (wanted as u64).min(MOST_BLOCKS).ilog2();
         let length = (length / blocks as f64).floor();
         let burn_in = (length / if is_warm { 10.0 } else { 5.0 }).ceil();

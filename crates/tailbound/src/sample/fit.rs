@@ -34,6 +34,18 @@ impl Ellipsoid {
         z
     }
 
+    /// For each coordinate, the change in z that moves it alone by one of its standard deviations.
+    /// `None` if only scales are fitted, since so many moves would each be made too rarely.
+    pub fn axes(&self) -> Option<Vec<Vec<f64>>> {
+        let axis = |(moved, row): (usize, &Vec<f64>)| {
+            let mut step = vec![0.0; self.factor.len()];
+            step[moved] = row.iter().map(|entry| entry * entry).sum::<f64>().sqrt();
+            Self { location: vec![0.0; step.len()], factor: self.factor.clone() }.whiten(&step)
+        };
+        let axes = self.factor.iter().enumerate().map(axis);
+        (self.factor.len() <= MOST_CORRELATED).then(|| axes.collect())
+    }
+
     /// The mean logarithm of the axes.
     pub fn log_size(&self) -> f64 {
         self.factor.iter().map(|row| row[row.len() - 1].ln()).sum::<f64>()

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use fearless_simd::{dispatch, prelude::*};
+use rand_xoshiro::rand_core::Rng;
 
 use super::accept::{squared_norm, update};
 use super::draw::{Drawer, draw_spherical_t};
-use crate::lanes::{LANES, Register, Stream, lane, math, set_lane};
+use crate::lanes::{LANES, Register, Stream, lane, math, set_lane, splat};
 
 #[derive(Clone, Debug)]
 pub(super) enum Move {
@@ -26,6 +27,9 @@ pub(super) enum Move {
     /// x plus the difference of two fixed points, which carries a chain between modes
     /// (ter Braak and Vrugt, 2008).
     Difference(Arc<Vec<Vec<f64>>>),
+    /// A step along one of these directions, whose size is spread over several powers of ten. Moving
+    /// one parameter at a time at any scale is what gets a chain down the neck of a funnel.
+    Axis(Arc<Vec<Vec<f64>>>),
 }
 
 impl Move {
@@ -82,6 +86,7 @@ impl Move {
                 });
             }
             Self::Difference(archive) => propose_difference(archive, stream, current, proposal),
+            Self::Axis(directions) => propose_along_axis(directions, stream, current, proposal),
         }
     }
 }
@@ -99,6 +104,28 @@ fn add_scaled<S: Simd>(simd: S, target: &mut [Register], factor: f64, other: &[R
     }
 }
 
+/// All lanes take the same direction. Each such move keeps the target, so they stay uncorrelated.
+fn propose_along_axis(
+    directions: &[Vec<f64>],
+    stream: &mut Stream,
+    current: &[Register],
+    proposal: &mut [Register],
+) {
+    let direction = &directions[stream.scalar().next_u64() as usize % directions.len()];
+    let (mut length, mut depth) = ([splat(0.0)], [splat(0.0)]);
+    stream.fill_normal(&mut length, 2.0);
+    stream.fill_exponential(&mut depth);
+    proposal.copy_from_slice(current);
+    dispatch!(stream.level(), simd => {
+        update(simd, &mut length[0], &depth[0], #[inline(always)] |length, depth| {
+            length * math::exp_core(depth * -2.0)
+        });
+        for (y, &entry) in proposal.iter_mut().zip(direction).filter(|(_, entry)| **entry != 0.0) {
+            update(simd, y, &length[0], #[inline(always)] |x, length| length.mul_add(entry, x));
+        }
+    });
+}
+
 /// The two points are exchangeable, so the proposal is symmetric.
 fn propose_difference(
     archive: &[Vec<f64>],
@@ -106,7 +133,7 @@ fn propose_difference(
     current: &[Register],
     proposal: &mut [Register],
 ) {
-    let mut picks = [crate::lanes::splat(0.0); 2];
+    let mut picks = [splat(0.0); 2];
     stream.fill_uniform(&mut picks, 0.0, archive.len() as f64);
     for at in 0..LANES {
         let [plus, minus] = picks.each_ref().map(|pick| &archive[lane(pick, at) as usize]);

@@ -162,7 +162,7 @@ impl Warmup {
         change
     }
 
-    /// Local moves at three scales, Gaussian and heavy-tailed global ones, and one between modes.
+    /// Local moves at three scales and along each axis, Gaussian and heavy-tailed global ones, and one between modes.
     /// The Cauchy jump gives the cycle a spectral gap on most targets with heavy tails.
     fn cycle(&self) -> Vec<Move> {
         let (walk, slide) = (Move::Walk(self.walk), Move::Slide(self.slide));
@@ -174,12 +174,15 @@ impl Warmup {
             Move::Jump(2.5),
             self.sampler.moves[0].clone(),
         ];
-        others.into_iter().flat_map(|other| [walk.clone(), other, slide.clone()]).collect()
+        let axes = self.chart().shape.axes().filter(|axes| axes.len() > 1);
+        let along = axes.map_or(Vec::new(), |axes| vec![Move::Axis(axes.into()); 3]);
+        let round = |other| [&[walk.clone(), other, slide.clone()], &along[..]].concat();
+        others.into_iter().flat_map(round).collect()
     }
 
     /// Runs one window while tuning the steps, and returns the median log density at its end.
     fn adapt(&mut self, steps: u64, proceed: &dyn Fn() -> Result<()>) -> Result<f64> {
-        let cycle = self.cycle();
+        let (cycle, untuned) = (self.cycle(), self.walk);
         let mut block = Block::new(&self.sampler, self.stream.clone(), LANES, true, true)?;
         // Memory for the records is held to about 16 MB.
         let records = RECORDS.min(16_000 / self.model.dimension() as u64).max(1);
@@ -189,10 +192,10 @@ impl Warmup {
         for (step, turn) in (0..steps).zip((0..cycle.len()).cycle()) {
             proceed()?;
             let gain = 8.0 / (4.0 + step as f64).sqrt();
-            if turn % 3 == 0 {
+            if matches!(cycle[turn], Move::Walk(step) if step == untuned) {
                 block.step(&Move::Walk(self.walk), &mut [])?;
                 self.walk = retuned(self.walk, block.take_events().accepted, gain);
-            } else if turn % 3 == 2 {
+            } else if matches!(cycle[turn], Move::Slide(_)) {
                 block.step(&Move::Slide(self.slide), &mut [])?;
                 self.slide = retuned(self.slide, block.take_events().accepted, gain).min(1.0);
             } else {

@@ -1,7 +1,8 @@
 //! Intervals for models without constants. `tools/run_coverage.py` measures their coverage finely.
 
 use tailbound::Evidence;
-use tailbound::estimate::{Finding, Target};
+use tailbound::estimate::{Finding, Options, Target};
+use tailbound::quantity::Confidence;
 use tailbound::summary::Verdict;
 
 use crate::{assert_says, example, run, unproved};
@@ -25,6 +26,21 @@ fn heavy_tailed_examples_are_covered_and_mostly_bounded() {
             assert!(results().filter(|own| own.error < 0.2 * truth).count() >= 32, "{name}");
         }
         assert!(runs.iter().all(|found| found.total_steps <= 2e6));
+    }
+}
+
+/// The true values are by quadrature, with `mu` and `theta` integrated out.
+#[test]
+fn the_funnel_of_the_centred_eight_schools_is_covered() {
+    let text = "parameters = { mu = {}, tau = { lower = 0, prior = 'cauchy(0, 5)' }, theta.dim = 8 }
+                data = { y = [28, 8, -3, 7, -1, 1, 18, 12], s = [15, 10, 16, 11, 9, 11, 10, 18] }
+                expect = { tau = 'tau', log_tau = 'log(tau)' }
+                [model]
+                log_density = 'normal_lpdf(mu | 0, 5) + normal_lpdf(theta | mu, tau) + normal_lpdf(y | theta, s)'";
+    let level = Confidence::new(0.999).unwrap();
+    let found = run(text, &Options { level, ..unproved(Target::Steps(30_000_000), 1) });
+    for (result, truth) in found.results.iter().zip([3.597_71, 0.802_14]) {
+        assert!(result.lower < truth && truth < result.upper && result.error < 0.4, "{result:?}");
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod declared;
 mod estimated;
+mod garbled;
 mod interpreter;
 mod language;
 mod layers;
