@@ -16,6 +16,9 @@ const UNMIXED: f64 = 1.1;
 /// Above this one there is a warning.
 const SLOW: f64 = 1.02;
 
+/// A tail index from which a tail counts as light.
+const LIGHT: f64 = 10.0;
+
 /// What one stage of a run found.
 pub(super) struct Conclusion {
     pub run: Run,
@@ -207,6 +210,18 @@ impl Judge<'_> {
         // Averaging rounds off the foot of a heavy tail, which the thinned draws show as it is.
         let interval =
             interval.map(|own| thinned.map_or(own, |thinned| own.no_lighter_than(&thinned)));
+        // A rare event looks like a heavy tail to the draws, but an indicator has none.
+        let is_bounded = self
+            .result
+            .constants
+            .get("tail_index")
+            .is_some_and(|own| own.evidence == Evidence::Proved);
+        let (interval, fine, thinned) = match interval {
+            Some(own) if is_bounded => {
+                (Some(own.with_tail_index(LIGHT)), Verdict::LightTails, None)
+            }
+            _ => (interval, fine, thinned),
+        };
         let verdict = match (interval.map_or(coarse, |own| own.verdict), fine) {
             (verdict @ (Verdict::MeanMayNotExist | Verdict::Constant), _)
             | (verdict, Verdict::Constant) => verdict,
@@ -214,7 +229,7 @@ impl Judge<'_> {
         };
         self.result.verdict = Some(Finding::Tails(verdict));
         if let Some(index) =
-            thinned.map(|own| own.tail_index().estimate).filter(|index| *index < 10.0)
+            thinned.map(|own| own.tail_index().estimate).filter(|index| *index < LIGHT)
         {
             let constant = Constant { value: index, evidence: Evidence::Estimated };
             self.result.constants.insert("tail_index".into(), constant);
@@ -230,7 +245,7 @@ impl Judge<'_> {
         };
         let bias = self.start_bias(&snapshots, scores)?;
         if interval.has_long_excursions {
-            self.warn("the chains crawl in a heavy tail, so the interval may be too short. Remove [sampler], or use the log scale.");
+            self.warn("the chains crawl in a heavy tail, so the interval may be too short. Reparametrise on the log scale, and let tailbound choose the sampler.");
         }
         // Batches differ in length by a step, so their mean is not quite the draws'.
         let (shift, result) = (self.result.mean - interval.mean, &mut self.result);

@@ -149,6 +149,12 @@ impl Builder<'_> {
             Ok(reference) => reference,
             Err(why) => return Ok(Err(why)),
         };
+        if reference.gap.get() < (known["gap"].value / 10.0).min(1e-3) {
+            return Ok(Err(format!(
+                "an exact start would take up to {:.0e} tries for each chain; declare `start_ratio` too",
+                reference.gap.get().recip()
+            )));
+        }
         known.extend(constants(Evidence::Proved, [("start_ratio", 0.0)]));
         let mut start =
             Start::Exact { reference: reference.law.clone(), log_bound: reference.log_ceiling };

@@ -11,7 +11,7 @@ use super::establish::{establish, needs_proof};
 use super::layout::Layout;
 use super::options::proceed;
 use super::schedule::{Tuned, schedule};
-use super::{Monitor, Options, Run, Tally, Target, execute, rounds};
+use super::{Monitor, Options, Run, Tally, Target, execute, fidelity, rounds};
 use crate::bound::ChainConstants;
 use crate::lanes::{LANES, Stream};
 use crate::model::{DeclaredTail, Model};
@@ -86,7 +86,19 @@ impl Job {
                 is_warm: Warmup::is_needed(&model),
             })
         };
-        schedule(basis, options, tune, monitor)
+        let mut job = schedule(basis, options, tune, monitor)?;
+        fidelity::check(&model, &job, monitor)?;
+        for (result, expectation) in job.design.outline.results.iter_mut().zip(model.expectations())
+        {
+            if result.evidence == Evidence::Estimated
+                && model.graph().is_condition(expectation.node)
+            {
+                result
+                    .constants
+                    .extend(constants(Evidence::Proved, [("tail_index", f64::INFINITY)]));
+            }
+        }
+        Ok(job)
     }
 
     /// Plans a run of the caller's own kernel, under declared constants: those of the chain, and a

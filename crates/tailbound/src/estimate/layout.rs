@@ -105,7 +105,8 @@ fn most_chains((problem, goal): &(Problem, Goal), single: Plan) -> (u64, Groups)
             }
         } else {
             plan.chains <= (MOST_BLOCKS * LANES as u64) as f64
-                && plan.draws >= FEWEST_DRAWS
+                // An exact start costs each chain about one relaxation time, which no plan counts.
+&& plan.draws >= FEWEST_DRAWS.max(20.0 / problem.chain.gap.get())
                 && plan.total_steps <= 1.02 * single.total_steps
                 && plan.error <= 1.005 * single.error
         };

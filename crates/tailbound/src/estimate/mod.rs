@@ -24,6 +24,7 @@ mod conclude;
 mod design;
 mod establish;
 mod execute;
+mod fidelity;
 mod histogram;
 mod job;
 mod layout;

@@ -49,7 +49,9 @@ pub(super) fn next_round(
     let (mut growth, mut least_growth, mut short) = (0.0_f64, 0.0_f64, Vec::new());
     for (task, interval) in design.tasks.iter().zip(&conclusion.intervals) {
         let result = &mut conclusion.run.results[task.position];
-        let is_met = result.error.min(result.mean_error) <= allowance(target, result)?;
+        // A guarantee may need so few steps that they are no basis for an estimate beside it.
+        let is_sound = result.plan.is_some() || steps >= 0.9 * first_steps(cost);
+        let is_met = result.error.min(result.mean_error) <= allowance(target, result)? && is_sound;
         result.target_met = Some(is_met);
         if is_met || result.contradicted {
             continue;
@@ -72,10 +74,12 @@ pub(super) fn next_round(
     }
     // A hopeless run still gets a few seconds, since a short round can mislead the forecast.
     let limit = if design.options.allow_long { 1e17 } else { 1800.0 * SECOND / cost };
-    let is_hopeless = steps * least_growth > limit && steps * cost > 2.0 * SECOND;
+    let looks_hopeless = steps * least_growth > limit;
+    let is_hopeless = looks_hopeless && steps * cost > SECOND && steps >= 0.9 * first_steps(cost);
     if growth > 0.0 && !is_hopeless && 2.0 * steps <= limit {
-        let layout =
-            Layout::estimated((growth * steps).min(limit), design.coordinates.len(), false);
+        let growth = if looks_hopeless { growth.min(8.0) } else { growth };
+        let wanted = (growth * steps).min(limit).max(first_steps(cost));
+        let layout = Layout::estimated(wanted, design.coordinates.len(), false);
         let mut next = design.estimating(layout, design.first_stream + STREAMS_PER_STAGE);
         // What is guaranteed stays as it came from its planned draws.
         next.outline =

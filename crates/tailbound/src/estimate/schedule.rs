@@ -8,7 +8,7 @@ use super::design::{Design, Guarantee, Method, STREAMS_PER_STAGE, Task};
 use super::layout::{FEWEST_ESTIMATED_STEPS, Layout};
 use super::options::DEFAULT_STEPS;
 use super::{Estimate, Finding, Job, Monitor, Options, Run, Target, rounds};
-use crate::plan::{Goal, Problem};
+use crate::plan::{Bound, Goal, Problem};
 use crate::sample::Sampler;
 use crate::summary::Verdict;
 use crate::{Error, Evidence, Result};
@@ -129,6 +129,12 @@ fn estimated(mut design: Design, tuned: Tuned) -> Result<Job> {
         _ => rounds::first_steps(tuned.sampler.cost()).max(2.0 * tuned.steps),
     };
     (design.outline.sampler, design.outline.total_steps) = (tuned.name, tuned.steps);
+    if design.options.mean_error || design.options.bound != Bound::Sharp {
+        design
+            .outline
+            .warnings
+            .push("--criterion and --bound concern guarantees, and no result here has one.".into());
+    }
     design.lay_out(Layout::estimated(steps, design.coordinates.len(), tuned.is_warm));
     Ok(Job { design, sampler: Some(tuned.sampler) })
 }

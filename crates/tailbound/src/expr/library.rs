@@ -59,6 +59,11 @@ const DERIVED: &[(&str, &[&str], &str)] = &[
     ("lmultiply", &["x", "y"], "x == 0 ? 0 : x*log(y)"),
     ("lbeta", &["a", "b"], "lgamma(a) + lgamma(b) - lgamma(a + b)"),
     ("lchoose", &["x", "y"], "lgamma(x + 1) - lgamma(y + 1) - lgamma(x - y + 1)"),
+    // lgamma(x + k) - lgamma(x) - k log x. For a large x the difference is rounding noise, in which
+    // a sampler finds false modes, while Stirling's series is then right to 1e-20.
+    ("lgamma_excess", &["x", "k"],
+     "x > 1e6 ? (x + k - 0.5)*log1p(k/x) - k - k/(12*x*(x + k))
+              : lgamma(x + k) - lgamma(x) - k*log(x)"),
     ("log_mix", &["theta", "x", "y"], "log_sum_exp(log(theta) + x, log1m(theta) + y)"),
     ("dot", &["x", "y"], "sum(x*y)"),
     ("dot_product", &["x", "y"], "sum(x*y)"),
@@ -68,7 +73,7 @@ const DERIVED: &[(&str, &[&str], &str)] = &[
     ("std_normal_lpdf", &["y"], "-0.5*y^2 - 0.5*log(2*pi)"),
     ("normal_lpdf", &["y", "mu", "sigma"], "std_normal_term((y - mu)/sigma) - log(sigma)"),
     ("student_t_lpdf", &["y", "nu", "mu", "sigma"],
-     "lgamma((nu + 1)/2) - lgamma(nu/2) - 0.5*log(nu*pi) - log(sigma)
+     "lgamma_excess(nu/2, 0.5) - 0.5*log(2*pi) - log(sigma)
       - (nu + 1)/2*log1p(((y - mu)/sigma)^2/nu)"),
     ("cauchy_lpdf", &["y", "mu", "sigma"], "-log(pi*sigma) - log1p(((y - mu)/sigma)^2)"),
     ("logistic_lpdf", &["y", "mu", "sigma"],
@@ -102,16 +107,16 @@ const DERIVED: &[(&str, &[&str], &str)] = &[
     ("binomial_logit_lpmf", &["n", "N", "alpha"],
      "lchoose(N, n) - n*log1p_exp(-alpha) - (N - n)*log1p_exp(alpha)"),
     ("beta_binomial_lpmf", &["n", "N", "a", "b"],
-     "lchoose(N, n) + require(a > 0 && b > 0, lbeta(n + a, N - n + b) - lbeta(a, b))"),
+     "lchoose(N, n) + lgamma_excess(a, n) + lgamma_excess(b, N - n) - lgamma_excess(a + b, N)
+      - n*log1p(b/a) - (N - n)*log1p(a/b)"),
     ("poisson_lpmf", &["n", "rate"],
      "require(rate >= 0, lmultiply(n, rate) - rate) - lgamma(n + 1)"),
     ("poisson_log_lpmf", &["n", "alpha"], "n*alpha - exp(alpha) - lgamma(n + 1)"),
     ("neg_binomial_2_lpmf", &["n", "mu", "phi"],
-     "lgamma(n + phi) - lgamma(phi) - lgamma(n + 1) - n*log(phi)
+     "lgamma_excess(phi, n) - lgamma(n + 1)
       + require(mu >= 0, lmultiply(n, mu)) - (n + phi)*log1p(mu/phi)"),
     ("neg_binomial_2_log_lpmf", &["n", "eta", "phi"],
-     "lgamma(n + phi) - lgamma(phi) - lgamma(n + 1)
-      + n*(eta - log(phi)) - (n + phi)*log1p_exp(eta - log(phi))"),
+     "lgamma_excess(phi, n) - lgamma(n + 1) + n*eta - (n + phi)*log1p_exp(eta - log(phi))"),
 ];
 
 impl Graph {
@@ -136,7 +141,7 @@ impl Graph {
         let nodes = self.elementwise(arguments)?;
         if let Some(&(_, operation)) = UNARY.iter().find(|(known, _)| *known == name) {
             let &[x] = nodes.as_slice() else { return takes("1 argument") };
-            return Ok(self.unary(operation, x));
+            return Ok(self.stable_unary(operation, x));
         }
         if let Some(&(_, operation)) = REDUCTIONS.iter().find(|(known, _)| *known == name) {
             return match (nodes.as_slice(), operation) {

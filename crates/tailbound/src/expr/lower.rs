@@ -161,7 +161,7 @@ impl Graph {
             "+" => self.binary(Binary::Add, x, y),
             "-" => self.binary(Binary::Subtract, x, y),
             "*" | ".*" => self.binary(Binary::Multiply, x, y),
-            "/" | "./" => self.binary(Binary::Divide, x, y),
+            "/" | "./" => self.stable_quotient(x, y),
             "^" | ".^" => self.binary(Binary::Power, x, y),
             "<" => self.binary(Binary::Less, x, y),
             ">" => self.binary(Binary::Less, y, x),

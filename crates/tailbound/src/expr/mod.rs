@@ -1,7 +1,7 @@
 //! The expression language, and the one typed graph that the engine, the prover and `check` read.
 //!
 //! Text is parsed to postfix [`Syntax`], then lowered against a [`Scope`] of names into a
-//! [`Graph`]. Nothing is folded or rewritten on the way, so the graph says exactly what was
+//! [`Graph`]. Nothing is folded or approximated on the way, so the graph means exactly what was
 //! written: `-2/3` stays a quotient, which a proof can enclose.
 
 mod columns;
@@ -12,7 +12,9 @@ mod library;
 mod lower;
 mod operation;
 mod parse;
+mod rounding;
 mod source;
+mod stable;
 mod token;
 
 pub use columns::ColumnExpression;
@@ -21,4 +23,5 @@ pub use graph::{Graph, Matrix, Node, NodeId, Shape};
 pub(crate) use lower::{Scope, Value};
 pub use operation::{Binary, Reduction, Unary};
 pub(crate) use parse::Syntax;
+pub(crate) use rounding::Rounding;
 pub(crate) use source::Source;

@@ -112,7 +112,13 @@ impl Run {
                 &format!(", acceptance {}", significant(self.acceptance_rate, 2, Round::Nearest));
         }
         match self.expected_seconds {
-            Some(seconds) => format!("{text}. Not run; expected time {}.", duration(seconds)),
+            Some(seconds) => {
+                let is_open =
+                    self.results.iter().any(|result| result.evidence == Evidence::Estimated);
+                let more =
+                    if is_open { ", and more if an estimate misses a target error" } else { "" };
+                format!("{text}. Not run; expected time {}{more}.", duration(seconds))
+            }
             None => text + ".",
         }
     }

@@ -12,7 +12,7 @@ use crate::model::Model;
 
 #[derive(Clone, Debug)]
 pub(super) struct Chart {
-    limits: Vec<(f64, f64)>,
+    pub limits: Vec<(f64, f64)>,
     pub shape: Ellipsoid,
 }
 

@@ -13,6 +13,7 @@ use crate::{Error, Result};
 /// The log density, which is −∞ outside the support, and then the integrands.
 pub(super) struct Density {
     pub model: Arc<Model>,
+    pub reference: Option<Law>,
     graph: Graph,
     roots: Vec<NodeId>,
     pub tape: Tape,
@@ -56,7 +57,15 @@ impl Density {
         }
         let read = model.functions().map_or(0, |_| model.dimension());
         let support = Tape::compile(&graph, read, &[indicator])?;
-        Ok(Self { model: model.clone(), graph, roots, tape, inputs, support })
+        Ok(Self {
+            model: model.clone(),
+            reference: reference.cloned(),
+            graph,
+            roots,
+            tape,
+            inputs,
+            support,
+        })
     }
 
     pub fn dimension(&self) -> usize {

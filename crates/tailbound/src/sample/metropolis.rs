@@ -91,6 +91,10 @@ impl Sampler for Metropolis {
         Ok(Box::new(Block::new(self, stream, lanes, keep_point, false)?))
     }
 
+    fn reference(&self) -> Option<&Law> {
+        self.density.reference.as_ref()
+    }
+
     fn cost(&self) -> f64 {
         let entries =
             self.chart.iter().flat_map(|chart| &chart.shape.factor).map(Vec::len).sum::<usize>();

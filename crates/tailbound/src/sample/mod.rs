@@ -22,6 +22,7 @@ pub(crate) use tune::Warmup;
 
 use crate::Result;
 use crate::lanes::{LANES, Register, Stream, lane, splat};
+use crate::model::Law;
 
 /// Something that makes blocks of chains.
 pub(crate) trait Sampler: Send + Sync {
@@ -29,6 +30,11 @@ pub(crate) trait Sampler: Send + Sync {
     /// [`Chains::point`] is kept up to date.
     fn start(&self, stream: Stream, lanes: usize, keep_point: bool)
     -> Result<Box<dyn Chains + '_>>;
+
+    /// The law against which the density is taken, unless that is volume.
+    fn reference(&self) -> Option<&Law> {
+        None
+    }
 
     /// A rough cost of one step of one chain, in simple arithmetic operations.
     fn cost(&self) -> f64;

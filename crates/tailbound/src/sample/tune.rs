@@ -277,7 +277,18 @@ fn disperse(block: &mut Block, model: &Model, proceed: &dyn Fn() -> Result<()>) 
                     proposal.iter_mut().zip(position).for_each(|(z, &u)| set_lane(z, at, u));
                 }
             }
-            _ => stream.fill_normal(proposal, SCALES[if round < 20 { 0 } else { round / 2 % 8 }]),
+            _ if round < 20 => {
+                // An eighth of the chains start far out and an eighth very far, for distant modes.
+                stream.fill_normal(proposal, SCALES[0]);
+                for (pack, factor) in [(0, 10.0), (1, 10.0), (2, 200.0), (3, 200.0)] {
+                    let open = proposal
+                        .iter_mut()
+                        .zip(&chart.limits)
+                        .filter(|(_, (lower, upper))| lower.is_infinite() && upper.is_infinite());
+                    open.for_each(|(z, _)| z[pack].0 = z[pack].0.map(|z| factor * z));
+                }
+            }
+            _ => stream.fill_normal(proposal, SCALES[round / 2 % 8]),
         }
         let trials: Vec<Vec<f64>> = rows(proposal).collect();
         block.evaluate(true)?;

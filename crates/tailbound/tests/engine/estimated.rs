@@ -58,6 +58,24 @@ fn a_target_error_makes_the_run_go_on() {
 }
 
 #[test]
+fn an_estimate_beside_a_cheap_guarantee_gets_rounds_of_its_own() {
+    let text = "parameters.x = { lower = 0, upper = 1 }\nmodel.log_density = 0
+                expect = { f = 'x', g = 'x^2' }
+                sampler.kind = 'independence'
+                assume = { gap = 1, start_ratio = 0, f = { p = 2, norm = 1 } }";
+    let found = run(text, &unproved(Target::Error(1.0), 1));
+    assert!(found.results[0].plan.unwrap().total_steps < 1000.0 && found.total_steps > 1e6);
+    assert!((found.results[1].estimate - 1.0 / 3.0).abs() < 0.002);
+}
+
+#[test]
+fn a_rare_event_gets_a_bounded_interval() {
+    let text = "parameters.x = {}\nmodel.log_density = '-x^2/2'\nexpect.f = 'x > 3.5'";
+    let f = &run(text, &unproved(Target::Steps(2_000_000), 1)).results[0];
+    assert!(f.error < 1e-4 && (f.estimate - 2.326e-4).abs() < 2.0 * f.error, "{f:?}");
+}
+
+#[test]
 fn a_missing_mean_gives_no_bounded_interval() {
     let unbounded = |seed: &u64| {
         let f = &run(&example("no_mean"), &unproved(Target::Steps(1_000_000), *seed)).results[0];

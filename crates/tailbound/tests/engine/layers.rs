@@ -23,7 +23,10 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("check", &["draws", "summary", "expr", "bound", "plan", "numeric"]),
     (
         "estimate",
-        &["model", "certify", "sample", "lanes", "summary", "bound", "plan", "numeric", "draws"],
+        &[
+            "model", "expr", "certify", "sample", "lanes", "summary", "bound", "plan", "numeric",
+            "draws",
+        ],
     ),
 ];
 

@@ -6,6 +6,7 @@ mod garbled;
 mod interpreter;
 mod language;
 mod layers;
+mod rounding;
 mod samplers;
 
 use tailbound::estimate::{Job, Options, Run, Target};
