@@ -263,20 +263,31 @@ impl Judge<'_> {
         self.result
             .constants
             .insert("rhat".into(), Constant { value: rhat, evidence: Evidence::Estimated });
-        if rhat > UNMIXED || mixing.transient.is_some() && rhat > SLOW {
+        if rhat > UNMIXED {
             self.warn(&format!(
                 "the chains have not mixed (R-hat {rhat:.2}), so there is no interval. Run longer, \
                  reparametrise, and check that the density is proper."
             ));
             return None;
         }
-        if rhat <= SLOW {
+        if rhat <= SLOW && mixing.transient.is_none() {
             return Some(0.0);
         }
         self.warn(&format!(
             "the chains mix slowly (R-hat {rhat:.3}), so the interval is widened. Run longer."
         ));
-        Some(snapshots.sd() * (rhat * rhat - 1.0) / 2.0)
+        let drift = if mixing.transient.is_some() { self.drift() } else { 0.0 };
+        Some(drift.max(snapshots.sd() * (rhat * rhat - 1.0) / 2.0))
+    }
+
+    /// How far the mean of the chains' first halves is from that of their second halves.
+    fn drift(&self) -> f64 {
+        let means = self.gather(|record| &record.batch_means);
+        let length = means.len() / self.chains;
+        let change = |chain: &[f64]| {
+            sum(chain.iter().zip(&chain[length - length / 2..]).map(|(early, late)| late - early))
+        };
+        (sum(means.chunks(length).map(change)) / (self.chains * (length / 2)) as f64).abs()
     }
 }
 

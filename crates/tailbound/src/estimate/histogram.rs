@@ -9,11 +9,17 @@ const SHIFT: u32 = 47;
 pub(super) const BINS: usize = 1 << (63 - SHIFT);
 
 /// A histogram of absolute values, with bins at most 3% wide.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Histogram {
     total: u64,
     first: usize,
     counts: Vec<u64>,
+}
+
+impl std::fmt::Debug for Histogram {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Histogram of {} values", self.total)
+    }
 }
 
 impl Histogram {

@@ -96,9 +96,11 @@ impl<'a> Rounding<'a> {
             terms.reduce(|total, term| binary(step, total, term)).expect("vectors are not empty")
         };
         match self.graph.node(id) {
-            Node::Input { offset, .. } => {
-                [point[offset + row].next_down(), point[offset + row].next_up()]
-            }
+            Node::Input { offset, .. } => match point[offset + row] {
+                // A draw this small may stand for one that is smaller than any double.
+                x if x > 0.0 && x < 1e-280 => [0.0, x],
+                x => [x.next_down(), x.next_up()],
+            },
             Node::Unary(function, x) => unary(*function, self.range(*x, row)),
             Node::Binary(function, x, y) => {
                 binary(*function, self.range(*x, row), self.range(*y, row))

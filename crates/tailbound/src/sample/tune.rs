@@ -170,12 +170,17 @@ impl Warmup {
             Move::Jump(6.0),
             Move::Walk(self.walk / 4.0),
             Move::Jump(1.0),
+            self.sampler.moves[0].clone(),
             Move::Leap(self.walk * 4.0),
             Move::Jump(2.5),
             self.sampler.moves[0].clone(),
         ];
-        let axes = self.chart().shape.axes().filter(|axes| axes.len() > 1);
-        let along = axes.map_or(Vec::new(), |axes| vec![Move::Axis(axes.into()); 3]);
+        let repeats = (self.model.dimension() / 2).min(3);
+        let along = self
+            .chart()
+            .shape
+            .axes()
+            .map_or(Vec::new(), |axes| vec![Move::Axis(axes.into()); repeats]);
         let round = |other| [&[walk.clone(), other, slide.clone()], &along[..]].concat();
         others.into_iter().flat_map(round).collect()
     }
