@@ -11,7 +11,7 @@ pub mod work;
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tailbound::{Error, ErrorKind, Result};
 
 use commands::{chain, check, merge, plan, run};
@@ -38,6 +38,12 @@ enum Action {
     Plan(plan::Arguments),
     Chain(chain::Arguments),
     Merge(merge::Arguments),
+    /// Print a shell's completions for this command
+    #[command(after_help = "Example:\n  source <(tailbound completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -49,6 +55,11 @@ impl Command {
             Action::Plan(arguments) => plan::execute(&arguments, format),
             Action::Chain(arguments) => chain::execute(&arguments, format),
             Action::Merge(arguments) => merge::execute(&arguments, format),
+            Action::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "tailbound", &mut script);
+                output::print(&String::from_utf8_lossy(&script)).map(|()| Status::Answered)
+            }
         })
     }
 }

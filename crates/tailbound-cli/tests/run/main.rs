@@ -185,3 +185,14 @@ fn bad_usage_and_bad_models_exit_with_2() {
         run_text("parameters.x = {}\nmodel.log_density = '-log1p(abs(x))'\nexpect.f = 'x > 0'", "");
     assert!(improper.status == 2 && improper.errors.contains("improper"), "{}", improper.errors);
 }
+
+#[test]
+fn every_command_has_an_example_and_completions() {
+    let script = tailbound("completions", Path::new("bash"), "").output;
+    assert!(script.contains("--relative-error") && script.contains("--tail-index"));
+    for action in ["run", "check", "plan", "chain", "merge", "completions"] {
+        let help = tailbound(action, Path::new("--help"), "").output;
+        let (_, example) = help.split_once("Example").unwrap_or_else(|| panic!("{help}"));
+        assert!(example.contains(&format!("tailbound {action} ")), "{help}");
+    }
+}
