@@ -134,6 +134,7 @@ impl Examiner<'_> {
         subject: &str,
         work: usize,
     ) -> Proof<ProvedTail> {
+        self.check_rounded_limits(integrand, subject)?;
         let whole = self.whole(integrand, proofs, subject, work);
         // Where the density or the integrand had to be flattened, a sum may do better in parts.
         let is_rough = whole
@@ -148,6 +149,36 @@ impl Examiner<'_> {
             (whole, parts) => parts.map_or(whole, Ok)?,
         };
         if proved.is_usable() { Ok(proved) } else { Err(wording::too_loose(subject)) }
+    }
+
+    /// A limit such as `pi` is rounded, and so may cut off a pole that the user meant to be there.
+    fn check_rounded_limits(&self, integrand: &Integrand, subject: &str) -> Proof<()> {
+        const MOST_LIMITS: usize = 24;
+        let program = &self.target.program;
+        let sides = |&coordinate: &usize| {
+            [self.target.limits[coordinate].0, self.target.limits[coordinate].1]
+                .map(|limit| (coordinate, limit))
+        };
+        let is_vague = |&(_, limit): &(usize, f64)| {
+            limit.is_finite() && Number::is_rounded(limit) && Number::simple(limit).is_none()
+        };
+        for (coordinate, limit) in
+            integrand.coordinates.iter().flat_map(sides).filter(is_vague).take(MOST_LIMITS)
+        {
+            let (mut inputs, mut values) = (program.inputs().to_vec(), program.values().to_vec());
+            let inner = self.draws(&integrand.coordinates).into_iter().next().unwrap_or_default();
+            integrand
+                .coordinates
+                .iter()
+                .zip(inner)
+                .for_each(|(&other, value)| inputs[other] = value.into());
+            inputs[coordinate] = Interval::new(1.0 - 1e-15, 1.0 + 1e-15) * limit;
+            program.run(&program.reachable(&[integrand.id]), &inputs, &mut values);
+            if !values[integrand.id].range.is_bounded() {
+                return Err(wording::rounded_limit(subject, limit));
+            }
+        }
+        Ok(())
     }
 
     /// Tries the ways to bound the law of the integrand's coordinates, best first.

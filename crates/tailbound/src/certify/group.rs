@@ -205,9 +205,11 @@ impl Prover<'_> {
     fn stays_inside(&self, factors: &Factors) -> bool {
         let group = &self.target.groups[self.group];
         let is_within = |(first, factor): (usize, &Factor)| {
-            let ((lower, upper), (from, to)) =
-                (self.target.limits[group.coordinates[first]], support(factor));
-            lower <= from && to <= upper
+            let (from, to) = support(factor);
+            let mut limits = group.coordinates[first..][..factor.dimension()]
+                .iter()
+                .map(|&at| self.target.limits[at]);
+            limits.all(|(lower, upper)| lower <= from && to <= upper)
         };
         !group.is_constrained() && placed(factors).all(is_within)
     }

@@ -56,7 +56,7 @@ impl Region {
 fn scalar(program: &mut Program, distribution: Distribution, axis: usize) -> Id {
     if let Distribution::Uniform { lower, upper } = distribution {
         return program
-            .constant((-(Number::decimal(upper) - Number::decimal(lower)).range.ln()).into());
+            .constant((-(Number::limit(upper) - Number::limit(lower)).range.ln()).into());
     }
     let (mut graph, (name, values)) = (Graph::default(), distribution.call());
     let mut arguments = vec![graph.add(Node::Input { offset: axis, shape: Shape::Scalar })];

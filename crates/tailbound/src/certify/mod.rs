@@ -256,7 +256,8 @@ impl<'a> Groups<'a> {
     fn each<T: Send>(&self, task: impl Fn(&Prover, usize) -> T + Sync) -> Vec<T> {
         let (kinds, count) = (self.firsts.len(), self.kind_of.len());
         let share = Share {
-            work: shared_work(kinds),
+            // Errors add up over the groups, so each needs more than a tail does.
+            work: shared_work(kinds).max(25_000.min(20 * WORK / kinds)),
             tolerance: TOLERANCE / count as f64,
             failure: FAILURE / kinds as f64,
         };
@@ -304,12 +305,18 @@ fn reference(target: &Target, proofs: &[&GroupProof]) -> Proof<Reference> {
     if mass.lo() == f64::NEG_INFINITY {
         return Err(wording::NO_MASS.into());
     }
+    let (log_ceiling, log_mass) =
+        ((ceiling + target.constant.range).hi(), (mass + target.constant.range).lo());
+    let gap = gap(Interval::point(log_mass) - log_ceiling);
+    if target.constant.range.magnitude() > 1e11 || (gap.is_ok() && log_ceiling.abs() > 1e11) {
+        return Err(wording::HUGE_CONSTANT.into());
+    }
     factors.sort_by_key(|placed| placed.0);
     Ok(Reference {
         law: Law(factors.into_iter().map(|placed| placed.1).collect()),
-        log_ceiling: (ceiling + target.constant.range).hi(),
-        log_mass: (mass + target.constant.range).lo(),
-        gap: gap(mass - ceiling)?,
+        log_ceiling,
+        log_mass,
+        gap: gap?,
     })
 }
 

@@ -81,8 +81,27 @@ impl Number {
             .map_or(around.into(), |number| Self { range: number.range.tighten(around), ..number })
     }
 
-    /// The same, enclosed on one side by the float itself. That keeps `pi` as a limit below π.
+    /// Whether a float has so many digits that it is likely the rounded value of a formula.
+    pub fn is_rounded(value: f64) -> bool {
+        format!("{value:.13e}").parse() != Ok(value)
+    }
+
+    /// The simple fraction that a rounded float is next to, if any.
+    pub fn simple(value: f64) -> Option<Self> {
+        let fraction = |bottom: i32| {
+            let top = (value * f64::from(bottom)).round();
+            ((top / f64::from(bottom) - value).abs() <= 4e-16 * value.abs())
+                .then(|| Self::ratio(top as i64, bottom))
+        };
+        (value.abs() < 1e6 && Self::is_rounded(value)).then(|| (1..=10_000).find_map(fraction))?
+    }
+
+    /// A parameter's limit. A rounded one stands for a simple fraction if it is next to one. Otherwise
+    /// it is its decimal, enclosed on one side by the float itself, which keeps `pi` below π.
     pub fn limit(value: f64) -> Self {
+        if let Some(simple) = Self::simple(value) {
+            return simple;
+        }
         let (number, size) = (Self::decimal(value), value.abs());
         let (short, full) = (format!("{size:e}"), format!("{size:.40e}"));
         let (Some((short, place)), Some((full, full_place))) =

@@ -19,6 +19,8 @@ pub(super) const NO_MASS: &str = "the density's integral could not be bounded aw
 pub(super) const PCN_BOUNDED: &str = "pCN's gap is proved only for normal priors without limits or constraints; use `kind = \"independence\"`";
 pub(super) const TINY_GAP: &str = "the weight varies so much that the proved gap is below 1e-300; leave out `[sampler]` to have a proposal fitted";
 
+pub(super) const HUGE_CONSTANT: &str = "`log_density` is so far from 0 that its changes are lost in rounding; leave out its constant terms";
+
 const REWRITE: &str = "a proof needs";
 
 fn quoted(model: &Model, node: Option<NodeId>) -> Option<String> {
@@ -40,6 +42,12 @@ pub(super) fn too_large(subject: &str) -> String {
 
 pub(super) fn too_loose(subject: &str) -> String {
     format!("the bound on the tail of {subject} is beyond the range of a float; rescale it")
+}
+
+pub(super) fn rounded_limit(subject: &str, limit: f64) -> String {
+    format!(
+        "{subject} may have a pole within a rounding error of the limit {limit}; rescale the parameter so that this limit is a round number"
+    )
 }
 
 pub(super) fn no_mass(subject: &str) -> String {

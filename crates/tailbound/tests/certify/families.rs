@@ -130,6 +130,9 @@ fn points_planes_and_curves() {
         });
         let product = |t: f64| within(t, 1.0) * (1.0 - within(t, 1.0).max(1e-300).ln());
         check([SQUARE, "0", &format!("abs(x[1]*x[2])^-{a}")], 1.0 / a, 4.0, product);
+        check([UNIT_SQUARE, "0; x[2] < x[1]", &format!("x[1]^-(2*{a})")], 1.0 / a, 2.0, |t| {
+            within(t, 1.0)
+        });
         let ring = |t: f64| within(t, 0.5) * 2.0;
         check(
             [SQUARE, "0; x[1]^2 + 4*x[2]^2 < 1", &format!("abs(x[1]^2 + 4*x[2]^2 - 0.5)^-{a}")],

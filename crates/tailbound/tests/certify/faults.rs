@@ -4,7 +4,7 @@ use tailbound::ErrorKind;
 use tailbound::certify::{Chain, Request, TailFinding, certify};
 use tailbound::model::{Datum, Model, Supplied};
 
-use crate::{model, prove};
+use crate::{model, prove, proved};
 
 const UNIT: &str = "x = { lower = 0, upper = 1 }";
 const SQUARE: &str = "x = { dim = 2, lower = -1, upper = 1 }";
@@ -107,6 +107,21 @@ fn bad_densities_and_integrands_are_errors() {
 }
 
 #[test]
+fn a_limit_that_is_a_formula_means_what_was_written() {
+    proved(&prove(&model("x = { lower = '1/3', upper = 1 }", "log(x - 1/3)", "x")).tails[0]);
+    let tails = prove(&model("x = { lower = 0, upper = '1/3' }", "0", "1/(1/3 - x)")).tails;
+    assert!(matches!(tails[0], TailFinding::NoMean(_)), "{tails:?}");
+    for (upper, integrand) in
+        [("pi", "1/sin(x)"), ("pi/2", "tan(x)"), ("100001/30001", "1/(100001/30001 - x)")]
+    {
+        let tails =
+            prove(&model(&format!("x = {{ lower = 1, upper = '{upper}' }}"), "0", integrand)).tails;
+        assert!(!matches!(tails[0], TailFinding::Proved(_)), "{integrand}");
+    }
+    prove(&model("x = { lower = '1/30001', upper = 1 }", "log(x - 1/30001)", "x"));
+}
+
+#[test]
 fn an_empty_support_is_an_error() {
     let error = certify(&model(SQUARE, "0; sum(x) > 5", "1"), &Request::default()).unwrap_err();
     assert!(error.to_string().contains("exclude every point"), "{error}");
@@ -122,6 +137,8 @@ fn models_out_of_reach_say_why() {
         .reference
         .unwrap_err();
     assert!(reason.contains("at x = 0.2"), "{reason}");
+    let reason = prove(&model(UNIT, "1e17 - x", "x")).reference.unwrap_err();
+    assert!(reason.contains("rounding"), "{reason}");
     let rows = Datum::Vector((0..100_000).map(f64::from).collect());
     let text = "parameters.b = {}\nmodel.log_density = 'cauchy_lpdf(y | b, 1)'\nexpect.f = 'b'";
     let supplied = Supplied { data: vec![("y".into(), rows)], ..Supplied::default() };

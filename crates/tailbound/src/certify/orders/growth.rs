@@ -28,6 +28,11 @@ impl Growth {
         Series(self.factor.0.iter().copied().filter(|term| !term.0.is_bounded()).collect()).tangle()
     }
 
+    /// The symbols that decide its sign, if it vanishes at the corner and no term is the largest.
+    pub fn vanishing_tangle(&self) -> Option<usize> {
+        self.factor.tangle().filter(|_| self.factor.cover().is_bounded())
+    }
+
     /// Whether it says no more than a range would.
     pub fn is_plain(&self) -> bool {
         self.exponent.0.is_empty()

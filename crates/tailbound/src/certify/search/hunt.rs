@@ -35,6 +35,10 @@ pub(in crate::certify) fn hunt(cells: Vec<Cell>, work: usize) -> Option<Fault> {
         let Some(view) = cell.view() else { continue };
         spent += view.cost;
         if view.status == Status::Undefined {
+            // A rounded limit may let in a sliver that the user meant to exclude.
+            if cell.is_sliver() {
+                continue;
+            }
             return Some(Fault::Undefined { culprit: view.culprit, place: cell.place(&[]).0 });
         }
         if view.status == Status::Defined

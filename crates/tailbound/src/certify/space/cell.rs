@@ -66,6 +66,17 @@ impl Cell {
         self.chart.patch.cost + 30
     }
 
+    /// Whether some coordinate varies by little more than a rounding error.
+    pub fn is_sliver(&self) -> bool {
+        let origin = |axis: usize| {
+            self.chart.patch.origins.get(axis).map_or(0.0, |origin| origin.range.magnitude())
+        };
+        self.inputs()[..self.sides.len()]
+            .iter()
+            .enumerate()
+            .any(|(axis, input)| input.width() < 1e-12 * origin(axis).max(input.abs().lo()))
+    }
+
     pub fn blow_ups(&self) -> usize {
         self.chart.blow_ups
     }

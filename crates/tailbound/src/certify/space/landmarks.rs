@@ -33,6 +33,15 @@ impl Landmarks {
         let (program, mut found) = (&region.program, Self::none(region));
         let (mut seen, mut scans) = (HashSet::new(), 0);
         for &root in roots {
+            // An ordering such as x < y shapes a pole only at the corner that it passes through.
+            if let Step::Test(_, margin) = *program.step(root)
+                && let Some((_, terms)) = program.as_affine(margin).filter(|form| form.0.is_zero())
+                && terms
+                    .iter()
+                    .any(|term| found.points.get(term.1).is_some_and(|points| !points.is_empty()))
+            {
+                terms.iter().for_each(|term| found.add(region, term.1, Number::ZERO));
+            }
             let argument = |id| match *program.step(id) {
                 Step::Power(x, power) if power.as_whole().is_none_or(|power| power < 0) => Some(x),
                 Step::Apply(Function::Log | Function::Lgamma, x) => Some(x),

@@ -296,7 +296,14 @@ impl Cell {
         let density = arithmetic
             .flatten(&orders[region.density])
             .unwrap_or_else(|| Series::constant(view.density.range));
-        let tangle = arithmetic.tangle.or_else(|| orders[region.integrand].unbounded_tangle());
+        let edge = |&constraint: &Id| match *program.step(constraint) {
+            Step::Test(_, margin) if !is_inside => orders[margin].vanishing_tangle(),
+            _ => None,
+        };
+        let tangle = arithmetic
+            .tangle
+            .or_else(|| orders[region.integrand].unbounded_tangle())
+            .or_else(|| region.constraints.iter().find_map(edge));
         let size = if view.integrand.is_real() {
             arithmetic.log_size(&orders[region.integrand], view.integrand.range)
         } else {
