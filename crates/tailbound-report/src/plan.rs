@@ -40,7 +40,9 @@ impl Describe for Comparison {
 
 /// The statements on which a plan rests.
 fn given(Problem { chain, tail, .. }: &Problem) -> String {
-    let number = |value: f64| significant(value, 6, Round::Nearest);
+    let rounded = |value: f64| significant(value, 6, Round::Nearest);
+    // The second rounding drops the zeros that the first leaves on 9.999999999e29.
+    let number = |value: f64| rounded(rounded(value).parse().unwrap_or(value));
     let mut facts = vec![format!("a spectral gap of {}", number(chain.gap.get()))];
     facts.extend(chain.start_ratio.map(|ratio| match ratio.get() {
         0.0 => "a stationary start".into(),

@@ -6,6 +6,8 @@ mod tail;
 mod thin;
 mod trace;
 
+use std::path::Path;
+
 use rayon::prelude::*;
 use tailbound::check::{Check, Summary};
 use tailbound::draws::Weights;
@@ -73,7 +75,10 @@ impl Describe for Check {
         let advice: Vec<String> =
             self.advice().iter().map(|advice| shorten(advice, 2000)).collect();
         let mut opening = elements("p", &[self.heading()]) + &markup::warnings(of_the_run);
-        let sources = &self.kept.context().chain_names;
+        // Pages get passed on, so they name the chains' files but not their folders.
+        let paths = self.kept.context().chain_names.iter().map(Path::new);
+        let files = paths.filter(|path| path.extension().is_some());
+        let sources: Vec<_> = files.filter_map(|path| path.file_name()?.to_str()).collect();
         if !sources.is_empty() {
             opening += &format!(
                 "<p class=\"note\">From {}.</p>\n",
