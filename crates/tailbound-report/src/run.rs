@@ -26,14 +26,10 @@ impl Describe for Run {
         let mut results: Vec<&Estimate> = self.results.iter().collect();
         results.sort_by_key(|result| !result.has_failed());
         let section = |(position, result): (usize, &&Estimate)| {
-            let explanation = self.explanation(result);
-            let mut letters = explanation.chars();
-            let capital =
-                letters.next().filter(char::is_ascii).map(|first| first.to_ascii_uppercase());
-            let sentence = match capital {
-                Some(capital) if !result.has_failed() => format!("{capital}{}", letters.as_str()),
-                _ => explanation,
-            };
+            let mut sentence = self.explanation(result);
+            if let Some(initial) = sentence.get_mut(..1) {
+                initial.make_ascii_uppercase();
+            }
             let plots = [("tail", tail(result)), ("error", guarantee(result))];
             let plots = plots.into_iter().filter_map(|(kind, plot)| Some((kind, plot?))).collect();
             Section::about(
@@ -120,9 +116,14 @@ fn tail(result: &Estimate) -> Option<Plot> {
         }
         _ => (clip? / 1e4, 2.0 * clip?),
     };
+    // A contradicted result has fallen to estimated evidence, but its bound was declared.
+    let of_tail = ["tail_index", "norm"].iter().find_map(|name| result.constants.get(*name));
+    let evidence = of_tail.map_or(result.evidence, |constant| constant.evidence);
+    // Only a proof chooses a centre other than 0.
+    let size =
+        if evidence == Evidence::Proved { "distance from the centre" } else { "absolute value" };
     let title = format!("Tail of {}", shorten(&result.name, 36));
-    let mut plot =
-        Plot::new(title, Axis::log("distance from the centre"), Axis::log("probability beyond"));
+    let mut plot = Plot::new(title, Axis::log(size), Axis::log("probability beyond"));
     let bound: Vec<_> = geometric(low, high, 200)
         .filter_map(|level| Some((level, result.tail_bound(level)?)))
         .collect();
@@ -130,9 +131,6 @@ fn tail(result: &Estimate) -> Option<Plot> {
         .iter()
         .filter(|point| point.1 * total.max(1e6) > 1e-3)
         .for_each(|&point| plot.include(point));
-    // A contradicted result has fallen to estimated evidence, but its bound was declared.
-    let of_tail = ["tail_index", "norm"].iter().find_map(|name| result.constants.get(*name));
-    let evidence = of_tail.map_or(result.evidence, |constant| constant.evidence);
     plot.guide(&format!("{evidence} bound"), Colour::Orange, Stroke::Line, bound);
     // So few draws may well lie above a true bound.
     let (rare, common): (Vec<_>, Vec<_>) = observed.iter().partition(|point| point.1 * total < 9.5);

@@ -71,7 +71,8 @@ impl Describe for Check {
             subjects.par_iter().zip(&histories).enumerate().map(section).collect();
 
         // The advice repeats the warnings about variables, which come last.
-        let of_the_run = &self.warnings[..self.warnings.len() - self.findings().len()];
+        let of_the_run =
+            &self.warnings[..self.warnings.len().saturating_sub(self.findings().len())];
         let advice: Vec<String> =
             self.advice().iter().map(|advice| shorten(advice, 2000)).collect();
         let mut opening = elements("p", &[self.heading()]) + &markup::warnings(of_the_run);
