@@ -47,6 +47,7 @@ pub fn least_whole(mut low: f64, mut high: f64, mut holds: impl FnMut(f64) -> bo
 /// Where an increasing function passes zero, to about 13 digits; an end of the range if it does not.
 ///
 /// Regula falsi with the Anderson–Björck correction, so a nearly linear function takes a few steps.
+/// Where that stalls, as on an exponential, every second step halves the range.
 pub fn root(mut low: f64, mut high: f64, mut function: impl FnMut(f64) -> f64) -> f64 {
     let (mut below, mut above) = (function(low), function(high));
     if below >= 0.0 {
@@ -56,9 +57,10 @@ pub fn root(mut low: f64, mut high: f64, mut function: impl FnMut(f64) -> f64) -
         return high;
     }
     let mut was_below = None;
-    for _ in 0..200 {
+    for step in 0..200 {
         let secant = low + (high - low) * (below / (below - above));
-        let x = if low < secant && secant < high { secant } else { low.midpoint(high) };
+        let is_trusted = low < secant && secant < high && (step < 12 || step % 2 == 1);
+        let x = if is_trusted { secant } else { low.midpoint(high) };
         let value = function(x);
         if value.abs() < 1e-14 || high - low < 1e-14 * x.abs() {
             return x;
