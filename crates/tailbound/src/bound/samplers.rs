@@ -6,8 +6,9 @@ use super::{ChainConstants, MARGIN};
 use crate::Result;
 use crate::quantity::{Ergodicity, SpectralGap, StartRatio, require, whole};
 
-fn rounded_down(gap: f64) -> Result<SpectralGap> {
-    SpectralGap::new(if gap == 1.0 { gap } else { gap * (1.0 - MARGIN) })
+/// A gap of 1 forgets any start in one step, so it is never reached by rounding.
+fn rounded_down(gap: f64, is_independent: bool) -> Result<SpectralGap> {
+    SpectralGap::new(if is_independent { 1.0 } else { gap * (1.0 - MARGIN) })
 }
 
 /// The start ratio from ln W if there is one, else that of an exact draw from π.
@@ -42,7 +43,7 @@ pub fn independence_metropolis(
         let holds = weight > 0.0 && weight <= max_weight;
         require(holds, "the start's weight", weight, "positive and at most the largest weight")?;
     }
-    let gap = rounded_down(1.0 / max_weight)?;
+    let gap = rounded_down(1.0 / max_weight, max_weight == 1.0)?;
     let start = start(start_weight.map(|weight| max_weight.ln() - weight.ln()))?;
     let ergodicity = Some(Ergodicity::from_gap(gap));
     Ok(ChainConstants { ergodicity, reversible: true, ..ChainConstants::new(gap, start) })
@@ -67,7 +68,8 @@ pub fn autoregressive(
         require(distance >= 0.0, "the start's distance", distance, "at least 0")?;
     }
     let start = start(start_distance.map(|distance| ln_spread + distance * distance / 2.0))?;
-    Ok(ChainConstants { reversible: true, ..ChainConstants::new(rounded_down(1.0 - size)?, start) })
+    let gap = rounded_down(1.0 - size, size == 0.0)?;
+    Ok(ChainConstants { reversible: true, ..ChainConstants::new(gap, start) })
 }
 
 /// Preconditioned Crank–Nicolson with correlation ρ for π ∝ exp(−Φ) N(0, Σ), where
@@ -78,7 +80,8 @@ pub fn autoregressive(
 pub fn pcn(correlation: f64, oscillation: f64) -> Result<ChainConstants> {
     require((0.0..1.0).contains(&correlation), "the correlation", correlation, "in [0, 1)")?;
     require((0.0..=600.0).contains(&oscillation), "the oscillation", oscillation, "from 0 to 600")?;
-    let gap = rounded_down((1.0 - correlation) * (-oscillation).exp())?;
+    let is_independent = correlation == 0.0 && oscillation == 0.0;
+    let gap = rounded_down((1.0 - correlation) * (-oscillation).exp(), is_independent)?;
     Ok(ChainConstants { reversible: true, ..ChainConstants::new(gap, start(Some(oscillation))?) })
 }
 
@@ -107,7 +110,7 @@ pub fn dobrushin(
         start(Some(-mass.ln()))
     };
     Ok(ChainConstants {
-        gap: rounded_down(gap)?,
+        gap: rounded_down(gap, coefficient == 0.0)?,
         start_ratio: start_mass.map(from_atom).transpose()?,
         ergodicity: Some(Ergodicity::new(coefficient, 1.0)?),
         reversible,

@@ -14,7 +14,14 @@ use crate::quantity::StartRatio;
 use crate::{Error, Result, did_you_mean};
 
 /// A chain counts as reversible if each flow matches its reverse to this relative precision.
+///
+/// The bounds use reversibility only to carry (α, M) over to the time reversal. So for such a chain
+/// (α, M) is widened until it holds for both, and what is left of the imbalance does no harm.
 const REVERSIBLE_WITHIN: f64 = 1e-9;
+
+/// A chain without a gap may be stationary after j steps. Its M is of the order 1/‖Bʲ‖, so that norm
+/// is taken to be at least this.
+const LEAST_THINNED_NORM: f64 = 0.01;
 
 /// The constants of an irreducible, aperiodic chain.
 #[derive(Clone, Debug, Serialize)]
@@ -53,8 +60,11 @@ impl Kernel {
         let (law, imbalance) = stationary_law(self)?;
         let operator = Operator::new(self, &law);
         let contraction = if thinning == 1 { operator.norm(imbalance)?.min(1.0) } else { 1.0 };
-        let by_spectrum = operator.mixing(thinning, contraction)?;
-        let by_overlap = Mixing { ln_alpha: dobrushin_coefficient(self).ln(), ln_constant: 0.0 };
+        let reversible = imbalance <= REVERSIBLE_WITHIN;
+        let reversal = if reversible { 2.0 * imbalance } else { 0.0 };
+        let by_spectrum = operator.mixing(thinning, contraction, reversal)?;
+        let ln_alpha = (dobrushin_coefficient(self) + reversal).ln();
+        let by_overlap = Mixing { ln_alpha, ln_constant: 0.0 };
         let mixing = [by_spectrum.representable(), by_overlap]
             .into_iter()
             .filter(|mixing| mixing.alpha() < 1.0)
@@ -62,7 +72,7 @@ impl Kernel {
         let gap = (1.0 - contraction).next_down().max(0.0);
         let mut analysis = Analysis {
             states: self.states,
-            reversible: imbalance <= REVERSIBLE_WITHIN,
+            reversible,
             gap,
             alpha: mixing.map(Mixing::alpha),
             ergodicity_constant: mixing.map(|mixing| mixing.ln_constant.exp()),
@@ -242,8 +252,9 @@ impl Operator {
 
     /// (α, M) from 2 TV(Kᵗ(x, ·), π) ≤ ‖Kᵗ(x, ·)/π − 1‖₂ ≤ ‖B(x, ·)‖ ‖Bᵗ⁻¹‖/√π(x).
     ///
-    /// With ‖Bʲ‖ ≤ μ < 1, ‖Bᵗ⁻¹‖ ≤ μ^⌊(t−1)/j⌋ ≤ μ^(t/j − 1).
-    fn mixing(&self, thinning: usize, contraction: f64) -> Result<Mixing> {
+    /// With ‖Bʲ‖ ≤ μ < 1, ‖Bᵗ⁻¹‖ ≤ μ^⌊(t−1)/j⌋ ≤ μ^(t/j − 1). A row of the time reversal's matrix
+    /// Bᵀ is longer than that of B by at most `reversal`.
+    fn mixing(&self, thinning: usize, contraction: f64, reversal: f64) -> Result<Mixing> {
         let allowance = margin(self.roots.len());
         let steps = thinning.next_power_of_two();
         let contraction = if steps == 1 {
@@ -252,10 +263,11 @@ impl Operator {
             let square = |matrix: &Mat<f64>| (matrix * matrix).map(|entry| flushed(*entry));
             let power =
                 (1..steps.ilog2()).fold(square(&self.transposed), |power, _| square(&power));
-            norm::general(&power, None::<fn(&Col<f64>) -> Col<f64>>)? + steps as f64 * allowance
+            let norm = norm::general(&power, None::<fn(&Col<f64>) -> Col<f64>>)?;
+            (norm + steps as f64 * allowance).max(LEAST_THINNED_NORM)
         };
         let ln_first_step = (self.transposed.col_iter().zip(&self.roots))
-            .map(|(row, root)| (row.norm_l2() + allowance).ln() - root.ln())
+            .map(|(row, root)| (row.norm_l2() + allowance + reversal).ln() - root.ln())
             .fold(f64::NEG_INFINITY, f64::max);
         let ln_constant = ln_first_step - LN_2 - contraction.ln() + 1e-11;
         Ok(Mixing { ln_alpha: contraction.ln() / steps as f64, ln_constant })
