@@ -63,7 +63,13 @@ pub fn chain(arguments: &Arguments, matrix: Matrix, values: Option<Matrix>) -> R
     }
     let bound = arguments.guarantee.bound()?;
     let analysis = kernel(arguments, matrix)
-        .and_then(|kernel| kernel.analyze())
+        .and_then(|kernel| {
+            // Thinning a periodic chain can make it reducible, which the file itself is not.
+            kernel.analyze().map_err(|error| match arguments.thin {
+                Some(every) => error.at(format_args!("thinned by {every}")),
+                None => error,
+            })
+        })
         .map_err(|error| error.at(arguments.matrix.display()))?;
     let start = match arguments.start.as_deref() {
         None => Some(analysis.rarest_state()),

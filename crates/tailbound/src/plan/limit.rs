@@ -19,7 +19,7 @@ pub enum Scope {
     AnyAlgorithm,
 }
 
-/// For some chain and integrand that fit the problem, fewer draws than these miss this error.
+/// For some chain with this gap and some integrand with this tail, fewer draws miss this error.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Limit {

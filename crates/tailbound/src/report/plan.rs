@@ -12,6 +12,15 @@ fn exact(steps: f64) -> String {
     if steps < 1e15 { format!("{steps:.0}") } else { count(steps) }
 }
 
+/// Writes a number twice, which drops the zeros of one that is just below a round target.
+fn tidy(value: f64, write: fn(f64) -> String) -> String {
+    write(write(value).parse().unwrap_or(value))
+}
+
+fn error_bound(error: f64) -> String {
+    tidy(error, |error| significant(error, 3, Round::Up))
+}
+
 fn ratio(value: f64) -> String {
     format!("{}×", significant(value, 3, Round::Nearest))
 }
@@ -20,6 +29,7 @@ fn bound_name(plan: &Plan) -> &'static str {
     match plan.bound {
         Theorem::S2 => "S2 (sharp, from a norm)",
         Theorem::S4 => "S4 (sharp, from a power tail)",
+        Theorem::S5 if plan.estimator.groups > 1 => "S5(d) (sharp, median of groups)",
         Theorem::S5 => "S5 (sharp)",
         Theorem::S5Plain => "S5(c) (sharp, plain mean)",
         Theorem::S7 => "S7 (sharp, from the whole tail)",
@@ -39,10 +49,13 @@ fn limit_name(limit: &Limit) -> &'static str {
 }
 
 fn estimator(plan: &Plan) -> String {
-    let mean = match plan.estimator.clip {
+    let mut mean = match plan.estimator.clip {
         Some(level) => format!("mean of f clipped to ±{}", significant(level, 6, Round::Nearest)),
         None => "plain mean".into(),
     };
+    if plan.estimator.shift != 0.0 {
+        mean += &format!(", shifted by {}", significant(plan.estimator.shift, 6, Round::Nearest));
+    }
     match plan.estimator.groups {
         1 => mean,
         groups => {
@@ -57,7 +70,7 @@ impl Comparison {
     /// The plan, as rows of a name and a value.
     pub fn summary_rows(&self) -> Vec<Vec<String>> {
         let plan = &self.plan;
-        let error = significant(plan.error, 3, Round::Up);
+        let error = error_bound(plan.error);
         let error = match self.criterion {
             Criterion::Confidence(confidence) => {
                 let percent = significant(100.0 * confidence.level(), 14, Round::Nearest);
@@ -100,8 +113,10 @@ impl Comparison {
         let mut rows = vec![header.map(String::from).to_vec()];
         for plan in std::iter::once(&self.plan).chain(&self.alternatives) {
             let mut row = vec![bound_name(plan).into()];
-            row.extend([plan.burn_in, plan.draws, plan.total_steps].map(count));
-            row.push(significant(plan.error, 3, Round::Up));
+            row.extend(
+                [plan.burn_in, plan.draws, plan.total_steps].map(|steps| tidy(steps, count)),
+            );
+            row.push(error_bound(plan.error));
             row.push(relative(plan.total_steps, plan.error));
             rows.push(row);
         }
