@@ -1,0 +1,130 @@
+//! The constants of finite chains against closed forms and matrix powers.
+
+use std::f64::consts::PI;
+use std::num::NonZeroU16;
+
+use tailbound::spectral::Analysis;
+
+use crate::{Matrix, Random, analyze, assert_close, kernel, step, stochastic};
+
+#[track_caller]
+fn assert_gap(matrix: &Matrix, exact: f64) {
+    let gap = analyze(matrix).gap;
+    assert!(gap <= exact, "{gap:e} is above {exact:e}");
+    assert_close(gap, exact, 1e-8);
+}
+
+#[track_caller]
+fn assert_ergodic(matrix: &Matrix, analysis: &Analysis) {
+    let (alpha, constant) = (analysis.alpha.unwrap(), analysis.ergodicity_constant.unwrap());
+    for mut law in matrix.clone() {
+        for steps in 1..40 {
+            let distance: f64 =
+                law.iter().zip(&analysis.stationary).map(|(p, q)| (p - q).abs() / 2.0).sum();
+            assert!(distance <= constant * alpha.powi(steps) + 1e-14, "{matrix:?} at {steps}");
+            law = step(&law, matrix);
+        }
+    }
+}
+
+/// A walk on a line that stays put where it would leave it.
+fn walk(states: usize, up: f64, down: f64) -> Matrix {
+    stochastic(states, |x, y| {
+        let [above, below] = [(x + 1).min(states - 1), x.saturating_sub(1)];
+        up * f64::from(y == above)
+            + down * f64::from(y == below)
+            + (1.0 - up - down) * f64::from(y == x)
+    })
+}
+
+/// The sizes lie on both sides of the switch from all eigenvalues to Lanczos iteration.
+#[test]
+fn gaps_match_closed_forms() {
+    for states in [3, 61, 301] {
+        let angle = PI / states as f64;
+        let next = |x: usize, y: usize| f64::from(y == (x + 1) % states);
+        assert_gap(&walk(states, 0.25, 0.25), (angle / 2.0).sin().powi(2));
+        assert_gap(&walk(states, 0.1, 0.4), 0.5 - 0.4 * angle.cos());
+        let cosine_gap = 2.0 * (angle / 2.0).sin().powi(2);
+        // The lazy rotation is not reversible, and the walk on an odd cycle is nearly periodic.
+        assert_gap(&stochastic(states, |x, y| next(x, y) + f64::from(x == y)), cosine_gap);
+        assert_gap(&stochastic(states, |x, y| next(x, y) + next(y, x)), cosine_gap);
+        assert_gap(&stochastic(states, |x, y| f64::from(x != y)), 1.0 - 1.0 / (states - 1) as f64);
+        assert_gap(&stochastic(states, |_, y| 1.0 + y as f64), 1.0);
+    }
+}
+
+#[test]
+fn the_gap_is_an_operator_norm_and_not_an_eigenvalue() {
+    let register = stochastic(4, |x, y| f64::from(y / 2 == x % 2));
+    let analysis = analyze(&register);
+    assert_eq!((analysis.gap, analysis.thinning), (0.0, 2));
+    assert_ergodic(&register, &analysis);
+    assert!(analysis.ergodicity_constant.unwrap() < 100.0);
+    let thinned = kernel(&register).thinned(NonZeroU16::new(2).unwrap());
+    assert_close(thinned.analyze().unwrap().gap, 1.0, 1e-12);
+    // On mean-zero functions the lazy chain has the block [[1, 1], [0, 1]]/2.
+    assert_close(kernel(&register).lazy().analyze().unwrap().gap, (3.0 - 5f64.sqrt()) / 4.0, 1e-12);
+}
+
+#[test]
+fn the_least_thinning_is_the_length_of_a_shift_register() {
+    for bits in 2..=5 {
+        let states = 1 << bits;
+        let register = stochastic(states, |x, y| f64::from(y / 2 == x % (states / 2)));
+        let analysis = analyze(&register);
+        assert_eq!(analysis.thinning, bits);
+        assert_ergodic(&register, &analysis);
+    }
+}
+
+#[test]
+fn thinning_takes_the_power() {
+    for every in [1, 2, 5, 12] {
+        let thinned = kernel(&walk(2, 0.1, 0.05)).thinned(NonZeroU16::new(every).unwrap());
+        assert_close(thinned.analyze().unwrap().gap, 1.0 - 0.85_f64.powi(every.into()), 1e-12);
+    }
+}
+
+#[test]
+fn masses_beyond_the_range_of_a_float_keep_their_start_ratio() {
+    let (up, down) = (1e-4, 0.5);
+    let matrix = walk(200, up, down);
+    assert_gap(&matrix, up + down - 2.0 * (up * down).sqrt() * (PI / 200.0).cos());
+    let analysis = analyze(&matrix);
+    let expected = 199.0 * (down / up).ln() - (-up / down).ln_1p();
+    assert_close(analysis.start_ratio(analysis.rarest_state()).unwrap().ln(), expected, 1e-12);
+}
+
+#[test]
+fn the_stationary_law_is_invariant_and_ergodicity_holds() {
+    let random = &mut Random::new(5);
+    for states in (0..300).map(|index| 2 + index % 6).chain([130]) {
+        let density = random.pick(&[0.2, 1.0]);
+        let matrix = stochastic(states, |x, y| {
+            let is_move = y == (x + 1) % states || x + y == 0 || random.between(0.0, 1.0) < density;
+            f64::from(is_move) * random.scale(1e-3, 1.0)
+        });
+        let analysis = analyze(&matrix);
+        for (after, &before) in
+            step(&analysis.stationary, &matrix).into_iter().zip(&analysis.stationary)
+        {
+            assert_close(after, before, 1e-13);
+        }
+        if analysis.alpha.is_some() {
+            assert_ergodic(&matrix, &analysis);
+        }
+        assert!(analysis.alpha.is_some() || analysis.gap == 0.0);
+    }
+}
+
+#[test]
+fn ergodicity_of_a_nearly_reversible_chain_covers_its_time_reversal() {
+    // Rows of K are within ε of π, but the reversal's row for the rare state is 4.5ε away.
+    let (law, epsilon) = ([0.45, 0.45, 0.1], 1e-11);
+    let (rows, columns) = ([1.0, -1.0, 0.0], [0.5, 0.5, -1.0]);
+    let matrix = stochastic(3, |x, y| law[y] + epsilon * rows[x] * columns[y]);
+    let analysis = analyze(&matrix);
+    assert!(analysis.reversible);
+    assert_ergodic(&stochastic(3, |x, y| law[y] * matrix[y][x]), &analysis);
+}
