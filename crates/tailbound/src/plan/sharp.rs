@@ -27,8 +27,7 @@ fn plan_mean(problem: &Problem, target: Target) -> Result<Option<Plan>> {
     // S2 has the shorter burn-in, so it can win where a norm is nearly as good as the tail.
     let moment = match &problem.tail {
         Tail::Moment(_) => None,
-        Tail::Power(tail) => tail.moment(2.0),
-        tail @ Tail::Profile(_) => best_moment(tail, |moment| cost(Tail::Moment(moment))).ok(),
+        tail => best_moment(tail, |moment| cost(Tail::Moment(moment))).ok(),
     };
     let better =
         moment.map(Tail::Moment).filter(|norm| cost(norm.clone()) < cost(problem.tail.clone()));

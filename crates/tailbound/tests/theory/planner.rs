@@ -110,6 +110,25 @@ fn the_burn_in_for_given_draws_forgets_the_start() -> Result<()> {
 }
 
 #[test]
+fn a_power_tail_never_needs_more_steps_than_a_norm_that_it_implies() -> Result<()> {
+    let random = &mut Random::new(6);
+    let mut by_norm = 0;
+    for _ in 0..200 {
+        let (chain, index) = (chain(0.01, random.scale(1.0, 1e300)), random.between(1.5, 2.5));
+        let (chains, goal) = (random.pick(&[1, 1000]), Goal::Error(random.scale(0.1, 10.0)));
+        let plan =
+            |tail| Problem { chains, ..Problem::new(chain, tail, Criterion::MeanError) }.plan(goal);
+        let tail = Tail::power(index, 1.0)?;
+        let norm = Tail::Moment(tail.moment(index.min(2.0) - random.between(0.01, 0.3)).unwrap());
+        let (own, implied) = (plan(tail)?, plan(norm)?);
+        assert!(own.total_steps <= 1.002 * implied.total_steps, "{own:?} against {implied:?}");
+        by_norm += usize::from(own.bound == Theorem::S2 && index < 2.0);
+    }
+    assert!(by_norm > 0);
+    Ok(())
+}
+
+#[test]
 fn the_best_number_of_groups_is_found() -> Result<()> {
     for failure in [0.05, 0.03, 0.01, 1e-3, 1e-6, 1e-12] {
         let criterion = Criterion::Confidence(Confidence::from_failure(failure)?);
