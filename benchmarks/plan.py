@@ -13,6 +13,7 @@ import json
 import os
 import runpy
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -118,6 +119,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for states in arguments.states:
             time_chains(arguments.release, states, arguments.methods, Path(folder) / "kernel.npy")
+    start, _ = best_time(
+        partial(subprocess.check_call, [sys.executable, "-c", "import scipy.linalg"])
+    )
+    print(f"\nAs a process of its own, SciPy would take {start:.2f} seconds more to start.")
 
 
 if __name__ == "__main__":
