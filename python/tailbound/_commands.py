@@ -17,6 +17,7 @@ from ._flags import (
     PlanFlags,
     RunFlags,
     as_flags,
+    expand,
     thread_count,
 )
 from ._result import Result
@@ -61,6 +62,8 @@ def check(draws: Any, *, threads: int | None = None, **flags: Unpack[CheckFlags]
 
     if "csv_filename" in flags:
         raise TypeError("check() has no keyword `csv_filename`; use to_pandas().to_csv(path)")
+    if not isinstance(flags.get("weights"), str | None):
+        raise TypeError("weights= takes a name; put the array among the draws under that name")
     source = _draws.describe(draws, flags.get("group"))
     view = _native.check(source, as_flags(flags), thread_count(threads))
     if flags.get("strict") and view.failed:
@@ -212,5 +215,5 @@ def merge(
     sections = {"model": model, "log_density": log_density, "expect": expect}
     callables = _model.describe(None, sections, functions).callables
     paths = [parts] if isinstance(parts, str | os.PathLike) else parts
-    words = [*as_flags(flags), "--", *map(os.fsdecode, paths)]
+    words = [*as_flags(flags), "--", *expand(paths)]
     return _present(*_native.merge(callables, words, thread_count(threads)))

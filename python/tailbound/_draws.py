@@ -12,6 +12,7 @@ import numpy as np
 
 from ._arrays import Doubles, column_values, columns_of, doubles, is_a, is_real
 from ._errors import InputError
+from ._flags import expand
 
 
 @dataclass
@@ -51,7 +52,7 @@ class Arrays:
                     self.warnings.append(f"`{path}` does not hold real numbers, and was left out.")
                 continue
             series = Series(path, partial(_flat, array), array.shape, is_statistic=statistic)
-            if is_a(array, "xarray", "DataArray"):
+            if is_a(array, "xarray", "DataArray") and array.dims[:1] != ("dim_0",):
                 series.dimensions = [str(axis) for axis in array.dims]
                 series.labels = [_labels(array, axis) for axis in array.dims]
             elif axes:
@@ -104,6 +105,37 @@ def _from_groups(groups: Mapping[str, Any], group: str | None) -> Arrays:
     return found
 
 
+def _from_chains(chains: Sequence[Any]) -> Table | Arrays:
+    """A list of data frames or of dicts, one for each chain. Their names are matched."""
+    tables = [own if isinstance(own, Mapping) else dict(columns_of(own) or ()) for own in chains]
+    for number, table in enumerate(tables):
+        if odd := table.keys() ^ tables[0].keys():
+            raise InputError(f"only one of chains 0 and {number} has `{min(map(str, odd))}`")
+    parts = {name: [table[name] for table in tables] for name in tables[0]}
+    if isinstance(chains[0], Mapping):
+        if all(np.ndim(own[0]) == 0 for own in parts.values()):
+            raise InputError("each dict in a list is a chain, and needs arrays of draws")
+        found = Arrays()
+        found.add("", parts, ("chain", "draw"))
+        return found
+    columns = [Series(name, partial(_joined, own)) for name, own in parts.items()]
+    # Each frame may number its own chains, but frames must not be taken for one chain.
+    label = next((own for own in columns if own.name.strip("._").lower() == "chain"), None)
+    marks = [
+        f"{number}:{mark}" if label else str(number)
+        for number, table in enumerate(tables)
+        for mark in table[(label or columns[0]).name]
+    ]
+    return Table([Series("chain", lambda: marks), *(own for own in columns if own is not label)])
+
+
+def _joined(columns: Sequence[Any]) -> Doubles | list[str]:
+    parts = [column_values(column) for column in columns]
+    if any(isinstance(part, list) for part in parts):
+        return [str(cell) for part in parts for cell in part]
+    return np.concatenate(parts)
+
+
 def _from_numpyro(mcmc: Any) -> Arrays:
     if mcmc.last_state is None:
         raise InputError("this MCMC object has no draws yet; call its run method first")
@@ -143,7 +175,9 @@ def describe(draws: Any, group: str | None) -> Files | Table | Arrays:
         draws = list(draws)
     paths = draws if isinstance(draws, list | tuple) else [draws]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
-        return Files([os.fsdecode(path) for path in paths])
+        return Files(expand(paths))
+    if paths is draws and paths and (isinstance(paths[0], Mapping) or columns_of(paths[0])):
+        return _from_chains(paths)
     if any(own.__module__.startswith("cmdstanpy.") for own in type(draws).__mro__):
         # The files say more than the fit does, but a fit can outlive them.
         files = _cmdstan_files(draws)

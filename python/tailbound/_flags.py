@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import numbers
 import os
 from collections.abc import Iterable, Mapping
@@ -129,6 +130,14 @@ def as_flags(keywords: Mapping[str, object]) -> list[str]:
         else:
             flags += [f"{flag}={_word(item)}" for item in value]
     return flags
+
+
+def expand(paths: Iterable[FilePath]) -> list[str]:
+    """Paths, with patterns such as ``part*`` expanded as the shell does for the command."""
+    expanded = []
+    for path in map(os.fsdecode, paths):
+        expanded += [path] if os.path.exists(path) else sorted(glob.glob(path)) or [path]
+    return expanded
 
 
 def thread_count(threads: int | None) -> int | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import json
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -95,14 +96,20 @@ class Description:
     text: str
     data: list[tuple[str, Doubles | str]]
     callables: Callables | None
+    # Names in `data` that are meant for a model which may have data of its own.
+    replacements: list[str]
 
 
 def _quoted(text: object) -> str:
     return json.dumps(str(text), ensure_ascii=False)
 
 
+def _key(name: object) -> str:
+    return str(name) if re.fullmatch(r"\w+", str(name), re.ASCII) else _quoted(name)
+
+
 def _entries(table: Mapping[str, Any]) -> list[str]:
-    return [f"{_quoted(key)} = {_toml(own)}" for key, own in table.items() if own is not None]
+    return [f"{_key(key)} = {_toml(own)}" for key, own in table.items() if own is not None]
 
 
 def _toml(value: object) -> str:
@@ -168,6 +175,9 @@ def describe(
             raise InputError(f"functions[{name!r}] must be callable, not {function!r}")
 
     path, text = None, ""
+    has_data = source is not None and (not isinstance(source, Mapping) or "data" in source)
+    supplied = given.get("data")
+    replacements = list(map(str, supplied)) if has_data and isinstance(supplied, Mapping) else []
     if isinstance(source, str | os.PathLike):
         references, data = _split_data(given.pop("data", {}))
         if extra := [*given, *references]:
@@ -189,7 +199,7 @@ def describe(
         for name, section in document.items():
             if not isinstance(section, Mapping):
                 raise InputError(f"`{name}` must be a dict, as a section of a model file is")
-            text += "\n".join([f"[{_quoted(name)}]", *_entries(section), ""])
+            text += "\n".join([f"[{_key(name)}]", *_entries(section), ""])
     else:
         raise TypeError(f"a model is a path or a dict, not {type(source).__name__}")
-    return Description(path, text, data, Callables(functions) if functions else None)
+    return Description(path, text, data, Callables(functions) if functions else None, replacements)

@@ -50,6 +50,13 @@ def test_any_layout_and_type_of_array():
     assert tailbound.check(np.ma.masked_greater(MU, 2))["x"]["verdict"] == "non_finite"
 
 
+@pytest.mark.parametrize("shape", [(3, 700, 900), (2, 600_000)])
+def test_an_array_that_is_copied_in_several_pieces(shape):
+    array = np.random.default_rng(2).normal(size=shape)
+    means = tailbound.check(array).to_pandas()["mean"]
+    np.testing.assert_allclose(means, array.mean(axis=(0, 1)), atol=1e-14)
+
+
 def test_frames():
     import polars as pl
 
@@ -63,6 +70,9 @@ def test_frames():
         frame.set_index(["chain", "draw"])["mu"],
         frame.astype({"chain": "category", "mu": "Float64"}),
         frame.assign(when=pd.Timestamp("2020-01-01"), label="text"),
+        [pd.DataFrame({"mu": own}) for own in MU],
+        [pd.DataFrame({"mu": own, "chain": 0}) for own in MU],
+        [{"mu": own} for own in MU],
         pl.DataFrame(columns),
         pl.DataFrame(columns).lazy().with_columns(label=pl.lit("text"), pair=[1.0, 2.0]),
     ]:
@@ -93,6 +103,7 @@ def test_arviz_and_xarray_keep_labels_and_divergences():
     same(data.posterior.transpose("school", "draw", "chain"), data.posterior)
     same(az.extract(data), data.posterior)
     same(data.posterior["mu"], {"mu": MU})
+    same(xr.DataArray(MU), MU)
     same(data, {"mu": 2 * MU}, group="prior")
     assert names(tailbound.check(data, variables=["theta[Choate]"])) == ["theta[Choate]"]
     with pytest.raises(tailbound.InputError, match=r"no group `post`.*posterior"):
@@ -174,6 +185,7 @@ def test_results_render_and_pickle():
         ([[1, 2], [3]], {}, tailbound.InputError, "rectangular"),
         (MU + 1j, {}, tailbound.InputError, "real numbers"),
         (np.empty((4, 0)), {}, tailbound.InputError, "no draws"),
+        ([{"a": MU[0]}, {"b": MU[1]}], {}, tailbound.InputError, "only one of chains"),
         ({}, {}, tailbound.InputError, "no array"),
         ("absent.csv", {}, tailbound.InputError, "absent.csv"),
         (None, {}, TypeError, "cannot read draws from NoneType"),

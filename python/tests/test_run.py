@@ -44,6 +44,14 @@ def test_data_as_arrays_and_frames():
         tailbound.run(LINE, data={"X": X, "y": [1, None, 2], "s": 1})
 
 
+def test_data_replace_a_files_own_and_a_slip_in_a_name_is_refused():
+    path, flags = example("michelson"), {"steps": 1e5, "no_proof": True}
+    found = tailbound.run(path, data={"y": [1, 2, 3, 4, 5, 6, 7]}, **flags)["location"]
+    assert found["estimate"] == pytest.approx(4, abs=0.2)
+    with pytest.raises(tailbound.InputError, match="`Y`, which the model does not use"):
+        tailbound.run(path, data={"Y": [1, 2, 3, 4, 5, 6, 7]}, **flags)
+
+
 def test_callables_are_estimated_or_declared_and_never_proved():
     parameters = {"mu": {}, "x": {"dim": 2, "lower": 0, "upper": 1}}
     result = tailbound.run(

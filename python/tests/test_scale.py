@@ -241,7 +241,7 @@ def test_dask_with_a_worker_killed_in_mid_run(client, long_run):
 def test_files_of_format_version_1_still_open():
     shutil.copytree(Path(__file__).parent / "version1", ".", dirs_exist_ok=True)
     stored = json.loads(Path("result.json").read_text())["results"][0]
-    assert tailbound.merge(["shard1", "shard2"])["f"]["mean"] == stored["mean"]
+    assert tailbound.merge("shard*")["f"]["mean"] == stored["mean"]
     # Resuming needs the same kind of processor, but telling the seed needs the whole file read.
     with pytest.raises(tailbound.InputError, match="has --seed=1 in place of --seed=2"):
         tailbound.run("model.toml", steps=8192, no_proof=True, seed=2, checkpoint="checkpoint")

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
+use pyo3::types::{PyList, PySlice};
 use tailbound::Result;
 use tailbound::draws::Draws;
 use tailbound_io::{Array, Frame, ReadOptions};
@@ -40,7 +42,7 @@ impl Source {
                     let Some(slot) = slot else { continue };
                     trap.catch(|py| {
                         let values = column.load.bind(py).call0()?;
-                        if values.is_instance_of::<pyo3::types::PyList>() {
+                        if values.is_instance_of::<PyList>() {
                             frame.set_text(slot, values.extract::<Vec<String>>()?);
                         } else {
                             frame.set_numbers(slot, numbers(&values)?);
@@ -55,8 +57,14 @@ impl Source {
                 };
                 let (arrays, loads): (Vec<_>, Vec<_>) = arrays.into_iter().map(describe).unzip();
                 frame.arrays("the draws", &arrays, walkers, |at, sink| {
-                    sink.fill(&trap.catch(|py| numbers(&loads[at].bind(py).call0()?))?);
-                    Ok(())
+                    let flat = trap.catch(|py| loads[at].call0(py))?;
+                    sink.fill_in_pieces(|start, piece| {
+                        trap.catch(|py| {
+                            let range =
+                                PySlice::new(py, start as isize, (start + piece.len()) as isize, 1);
+                            PyBuffer::get(&flat.bind(py).get_item(range)?)?.copy_to_slice(py, piece)
+                        })
+                    })
                 })?;
                 notes.into_iter().for_each(|note| frame.note(note));
                 warnings.into_iter().for_each(|warning| frame.warn(warning));

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use tailbound::Result;
 use tailbound::expr::{Matrix, Shape};
 use tailbound::model::{Datum, Functions, Model, Supplied};
+use tailbound::{Error, Result};
 use tailbound_io::parts::Recipe;
 
 use crate::call::Trap;
@@ -87,6 +87,7 @@ pub struct Description {
     path: Option<PathBuf>,
     text: String,
     data: Vec<(String, Datum)>,
+    replacements: Vec<String>,
     callables: Option<Arc<Callables>>,
 }
 
@@ -99,6 +100,7 @@ impl Description {
             path: object.getattr("path")?.extract()?,
             text: object.getattr("text")?.extract()?,
             data: data.collect::<PyResult<_>>()?,
+            replacements: object.getattr("replacements")?.extract()?,
             callables: Callables::new(callables, trap)?,
         })
     }
@@ -110,6 +112,12 @@ impl Description {
             Some(path) => Recipe::read(&path, supplied)?,
             None => Recipe::parse("model", &self.text, "".as_ref(), supplied)?,
         };
+        // After a slip in a name, the model's own data would give a plausible, wrong answer.
+        if let Some(name) = self.replacements.iter().find(|name| !recipe.mentions(name)) {
+            return Err(Error::input(format!(
+                "data= has `{name}`, which the model does not use; correct the name or leave it out"
+            )));
+        }
         self.callables.map_or(Ok(()), |own| own.bind(&model)).map(|()| (recipe, model))
     }
 }

@@ -121,6 +121,29 @@ impl<'a> Sink<'a> {
         });
     }
 
+    /// Takes the whole array from memory that threads cannot share. `copy(start, piece)` fills
+    /// `piece` with the values from row-major position `start` on, a few megabytes at a time.
+    ///
+    /// # Errors
+    /// Those of `copy`.
+    pub fn fill_in_pieces(
+        &self,
+        copy: impl Fn(usize, &mut [f64]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (strides, spare) = (row_major(self.shape), Mutex::new(Vec::new()));
+        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
+        self.for_blocks(&vec![1; self.shape.len()], |block, within| {
+            let start = block.start.iter().zip(&strides).map(|(at, &step)| at * step as usize);
+            // Fresh memory would cost more than the copy.
+            let mut piece: Vec<f64> = spare().pop().unwrap_or_default();
+            piece.resize(block.values(), 0.0);
+            copy(start.sum(), &mut piece)?;
+            self.put(block, within, |offset| piece[offset as usize]);
+            spare().push(piece);
+            Ok(())
+        })
+    }
+
     /// Calls `take`, on all threads, for each block of whole chunks that holds a selected value.
     /// It gets the strides of a row-major block too, and must put the block's values.
     pub(crate) fn for_blocks(

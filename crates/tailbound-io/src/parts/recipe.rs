@@ -117,6 +117,15 @@ impl Recipe {
         })
     }
 
+    /// Whether `name` is a word of the model's text, as it must be for the model to use it.
+    pub fn mentions(&self, name: &str) -> bool {
+        let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+        self.text.match_indices(name).any(|(at, _)| {
+            !self.text[..at].ends_with(is_in_word)
+                && !self.text[at + name.len()..].starts_with(is_in_word)
+        })
+    }
+
     /// Hashes of the model and of its data. Where the files lie, and how lines end, does not count.
     pub(super) fn digests(&self) -> [Digest; 2] {
         let lines: Vec<&str> = self.text.lines().collect();
