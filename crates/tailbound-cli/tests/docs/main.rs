@@ -13,7 +13,7 @@ use std::{env, fs};
 
 /// Cargo builds in the real repository, where its work is already done. `$?` carries over.
 const PRELUDE: &str = r#"exec 2>&1
-cargo() { action=$1; shift; "$REAL_CARGO" "$action" --quiet --manifest-path "$MANIFEST" "$@"; }
+cargo() { action=$1; shift; "$REAL_CARGO" "$action" --quiet $FEATURES --manifest-path "$MANIFEST" "$@"; }
 (exit "$STATUS")
 "#;
 
@@ -46,6 +46,7 @@ fn run(command: &str, root: &Path, scratch: &Path, last_status: i32) -> (String,
     shell.arg("-c").arg(format!("{PRELUDE}{command}")).current_dir(scratch).stdin(Stdio::null());
     shell.env("PATH", format!("{}:{}", programs.display(), env::var("PATH").unwrap()));
     shell.env("REAL_CARGO", env!("CARGO")).env("MANIFEST", root.join("Cargo.toml"));
+    shell.env("FEATURES", if cfg!(feature = "zarr") { "--all-features" } else { "" });
     // Build scripts watch some of the variables that Cargo sets for a test, and would run again.
     for (name, _) in env::vars()
         .filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))

@@ -123,7 +123,7 @@ fn legend(plot: &Plot) -> (String, f64) {
     let (mut body, mut x, mut y) = (String::new(), WIDTH, LEGEND_TOP - LINE_HEIGHT);
     for layer in plot.layers.iter().filter(|layer| !layer.label.is_empty()) {
         let width = 25.0 + CHARACTER * layer.label.chars().count() as f64;
-        if x + width > WIDTH {
+        if x + width > RIGHT {
             (x, y) = (10.0, y + LINE_HEIGHT);
         }
         let sample = match layer.stroke {
