@@ -275,7 +275,29 @@ fn has_decimal_comma(rows: &[Row], lines: &[(usize, &Line)], separator: u8) -> R
             .flat_map(|(row, (_, line))| row.iter().map(|&cell| (line.number, cell)));
         cells.filter(move |(_, cell)| cell.contains(&mark) && is_number(cell))
     };
-    let Some((line, comma)) = marked(b',').next() else { return Ok(false) };
+    let Some((line, comma)) = marked(b',').next() else {
+        // Where semicolons separate, points usually mark thousands, and smaller numbers have none.
+        let is_mixed = |column: usize| {
+            let numbers =
+                || rows.iter().filter_map(|row| row.get(column)).filter(|cell| is_number(cell));
+            numbers().any(|cell| cell.contains(&b'.'))
+                && numbers().any(|cell| !cell.contains(&b'.'))
+        };
+        return match marked(b'.').next() {
+            Some((line, point))
+                if separator == b';'
+                    && marked(b'.').all(|(_, cell)| may_be_thousands(cell))
+                    && (0..rows[0].len()).any(is_mixed) =>
+            {
+                Err(Error::input(format!(
+                    "line {line}: the point in {} could mark decimals or thousands; save the table \
+                     with commas between cells and no thousands separators",
+                    quote(&text(point))
+                )))
+            }
+            _ => Ok(false),
+        };
+    };
     let comma = quote(&text(comma));
     let is_doubtful = marked(b',').all(|(_, cell)| may_be_thousands(cell));
     if let Some((other, point)) =

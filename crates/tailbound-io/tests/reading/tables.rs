@@ -127,6 +127,7 @@ fn missing_cells_are_not_a_number_and_slips_are_errors() {
 #[test]
 fn ambiguous_tables_are_refused_with_the_cause() {
     refuses("a\tb\n1,234\t5\n2,345\t6\n", &["line 2", "`1,234`", "thousands"]);
+    refuses("a;b\n20;5\n1.000;6\n", &["line 3", "`1.000`", "thousands"]);
     refuses("a;b\n1.234;5,5\n2.345;6,5\n", &["`1.234`", "one decimal mark"]);
     refuses(
         "Iteration,Chain,Parameter,value\n1,1,a,0.5\n1,1,b,0.7\n",

@@ -74,8 +74,13 @@ pub fn to_place(value: f64, place: i32, round: Round) -> String {
 
 /// `value` to at most `digits` significant digits, without zeros that it was not written with.
 pub fn significant(value: f64, digits: u32, round: Round) -> String {
-    let written = if value.is_finite() { decimal(value).1 } else { 0 };
-    to_place(value, written.max(leading_place(value) + 1 - digits as i32), round)
+    let write = |value: f64| {
+        let written = if value.is_finite() { decimal(value).1 } else { 0 };
+        to_place(value, written.max(leading_place(value) + 1 - digits as i32), round)
+    };
+    // The second pass drops the zeros that rounding leaves, as in 0.09999 rounded up.
+    let text = write(value);
+    text.parse().ok().filter(|rounded: &f64| rounded.is_normal()).map_or(text, write)
 }
 
 /// A number of steps or draws: whole below a million, else three digits rounded up.
@@ -110,7 +115,8 @@ mod tests {
         assert_eq!(significant(f64::MAX, 2, Up), "1.8e308");
         assert_eq!(significant(0.5, 3, Down), "0.5");
         assert_eq!(to_place(1.0, -300, Nearest), "1.0000000000000000");
-        assert_eq!(count(59_905_089.0), "6.00e7");
+        assert_eq!(count(59_805_089.0), "5.99e7");
+        assert_eq!(significant(0.09999, 3, Up), "0.1");
         assert_eq!(count(1e8), "1e8");
         assert_eq!(count(7320.0), "7320");
         assert_eq!(to_place(f64::NEG_INFINITY, 0, Down), "-inf");

@@ -12,13 +12,8 @@ fn exact(steps: f64) -> String {
     if steps < 1e15 { format!("{steps:.0}") } else { count(steps) }
 }
 
-/// Writes a number twice, which drops the zeros of one that is just below a round target.
-fn tidy(value: f64, write: fn(f64) -> String) -> String {
-    write(write(value).parse().unwrap_or(value))
-}
-
 fn error_bound(error: f64) -> String {
-    tidy(error, |error| significant(error, 3, Round::Up))
+    significant(error, 3, Round::Up)
 }
 
 fn ratio(value: f64) -> String {
@@ -113,9 +108,7 @@ impl Comparison {
         let mut rows = vec![header.map(String::from).to_vec()];
         for plan in std::iter::once(&self.plan).chain(&self.alternatives) {
             let mut row = vec![bound_name(plan).into()];
-            row.extend(
-                [plan.burn_in, plan.draws, plan.total_steps].map(|steps| tidy(steps, count)),
-            );
+            row.extend([plan.burn_in, plan.draws, plan.total_steps].map(count));
             row.push(error_bound(plan.error));
             row.push(relative(plan.total_steps, plan.error));
             rows.push(row);

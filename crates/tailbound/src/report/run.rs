@@ -193,7 +193,7 @@ fn row(result: &Estimate) -> Vec<String> {
     // An estimated interval is lopsided, so only its limits are shown.
     let error = match result.plan {
         Some(_) if result.mean_error.is_finite() => significant(error, 2, Round::Up),
-        Some(_) => format!("± {}", significant(error, 2, Round::Up)),
+        Some(_) => format!("± {}", to_place(error, place_for_error(1.01 * error), Round::Up)),
         None => String::new(),
     };
     let interval = if result.lower.is_nan() {

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::{Level, dispatch, prelude::*};
 use rand_xoshiro::rand_core::Rng;
 
 use super::accept::{squared_norm, update};
 use super::draw::{Drawer, draw_spherical_t};
-use crate::lanes::{LANES, Register, Stream, lane, math, set_lane, splat};
+use crate::lanes::{Pack, Register, Stream, math, splat};
 
 #[derive(Clone, Debug)]
 pub(super) enum Move {
@@ -24,7 +24,7 @@ pub(super) enum Move {
     Slide(f64),
     /// A draw from the spherical Student t with these degrees of freedom.
     Jump(f64),
-    /// x plus the difference of two fixed points, which carries a chain between modes
+    /// x plus or minus the difference of two fixed points, which carries a chain between modes
     /// (ter Braak and Vrugt, 2008).
     Difference(Arc<Vec<Vec<f64>>>),
     /// A step along one of these directions, whose size is spread over several powers of ten. Moving
@@ -85,8 +85,26 @@ impl Move {
                     });
                 });
             }
-            Self::Difference(archive) => propose_difference(archive, stream, current, proposal),
-            Self::Axis(directions) => propose_along_axis(directions, stream, current, proposal),
+            Self::Difference(archive) => {
+                let mut sign = [splat(0.0)];
+                stream.fill_uniform(&mut sign, -1.0, 1.0);
+                let sign = sign[0].map(|pack| Pack(pack.0.map(f64::signum)));
+                let (plus, minus) = (pick(archive, stream), pick(archive, stream));
+                let direction = plus.iter().zip(minus).map(|(plus, minus)| plus - minus);
+                propose_along(level, direction, &sign, current, proposal);
+            }
+            Self::Axis(directions) => {
+                let (mut length, mut depth) = ([splat(0.0)], [splat(0.0)]);
+                stream.fill_normal(&mut length, 2.0);
+                stream.fill_exponential(&mut depth);
+                dispatch!(level, simd => {
+                    update(simd, &mut length[0], &depth[0], #[inline(always)] |length, depth| {
+                        length * math::exp_core(depth * -2.0)
+                    });
+                });
+                let direction = pick(directions, stream).iter().copied();
+                propose_along(level, direction, &length[0], current, proposal);
+            }
         }
     }
 }
@@ -104,41 +122,22 @@ fn add_scaled<S: Simd>(simd: S, target: &mut [Register], factor: f64, other: &[R
     }
 }
 
-/// All lanes take the same direction. Each such move keeps the target, so they stay uncorrelated.
-fn propose_along_axis(
-    directions: &[Vec<f64>],
-    stream: &mut Stream,
-    current: &[Register],
-    proposal: &mut [Register],
-) {
-    let direction = &directions[stream.scalar().next_u64() as usize % directions.len()];
-    let (mut length, mut depth) = ([splat(0.0)], [splat(0.0)]);
-    stream.fill_normal(&mut length, 2.0);
-    stream.fill_exponential(&mut depth);
-    proposal.copy_from_slice(current);
-    dispatch!(stream.level(), simd => {
-        update(simd, &mut length[0], &depth[0], #[inline(always)] |length, depth| {
-            length * math::exp_core(depth * -2.0)
-        });
-        for (y, &entry) in proposal.iter_mut().zip(direction).filter(|(_, entry)| **entry != 0.0) {
-            update(simd, y, &length[0], #[inline(always)] |x, length| length.mul_add(entry, x));
-        }
-    });
+/// One of some fixed vectors, for all lanes. A move keeps the target whichever vector it uses, so
+/// sharing the choice leaves the chains uncorrelated.
+fn pick<'a>(vectors: &'a [Vec<f64>], stream: &mut Stream) -> &'a [f64] {
+    &vectors[stream.scalar().next_u64() as usize % vectors.len()]
 }
 
-/// The two points are exchangeable, so the proposal is symmetric.
-fn propose_difference(
-    archive: &[Vec<f64>],
-    stream: &mut Stream,
+/// Proposes current + length × direction, which is symmetric if the law of the length is.
+fn propose_along(
+    level: Level,
+    direction: impl Iterator<Item = f64>,
+    length: &Register,
     current: &[Register],
     proposal: &mut [Register],
 ) {
-    let mut picks = [splat(0.0); 2];
-    stream.fill_uniform(&mut picks, 0.0, archive.len() as f64);
-    for at in 0..LANES {
-        let [plus, minus] = picks.each_ref().map(|pick| &archive[lane(pick, at) as usize]);
-        for (((y, x), plus), minus) in proposal.iter_mut().zip(current).zip(plus).zip(minus) {
-            set_lane(y, at, lane(x, at) + (plus - minus));
-        }
-    }
+    proposal.copy_from_slice(current);
+    dispatch!(level, simd => for (y, entry) in proposal.iter_mut().zip(direction) {
+        update(simd, y, length, #[inline(always)] |x, length| length.mul_add(entry, x));
+    });
 }
