@@ -172,14 +172,21 @@ fn exceeds(declared: DeclaredTail, sizes: &Histogram, gap: f64, limit: f64) -> O
     let (level, observed, allowed) = strongest.1?;
     Some(match declared {
         DeclaredTail::Norm { p, norm } => format!(
-            "the declared {p}-norm is {norm}, but the draws' is {:.4e} even when clipped at {level:.2e}",
-            level * observed.powf(p.recip())
+            "the declared {p}-norm is {norm}, but the draws' is {:?} even when clipped at {level:?}",
+            short(level * observed.powf(p.recip())),
+            level = short(level)
         ),
         DeclaredTail::Power { .. } => format!(
-            "the declared tail allows a share {allowed:.2e} of the draws to exceed {level:.2e} in \
-             size, but {observed:.2e} do"
+            "the declared tail allows a share {allowed:.2e} of the draws to exceed {level:?} in \
+             size, but {observed:.2e} do",
+            level = short(level)
         ),
     })
+}
+
+/// A number to four digits, for a message.
+fn short(value: f64) -> f64 {
+    format!("{value:.3e}").parse().unwrap_or(value)
 }
 
 #[cfg(test)]
