@@ -180,21 +180,12 @@ def run(
 
 
 def merge(
-    parts: FilePath | Iterable[FilePath],
-    *,
-    model: Mapping[str, Any] | None = None,
-    log_density: Callable[..., Any] | None = None,
-    expect: Mapping[str, Any] | None = None,
-    functions: Mapping[str, Callable[..., Any]] | None = None,
-    threads: int | None = None,
-    **flags: Unpack[MergeFlags],
+    parts: FilePath | Iterable[FilePath], *, threads: int | None = None, **flags: Unpack[MergeFlags]
 ) -> Result:
     """Join the shards of a run, and return what the undivided run would have.
 
     Args:
         parts: Every file that ``run(..., shard=(i, n), output=...)`` or the command wrote.
-        model, log_density, expect, functions: The run's callables, if it had any, as `run` took
-            them. Shards hold the rest of the model.
         threads: By default, one per processor.
         **flags: Those of ``tailbound merge --help``.
 
@@ -210,10 +201,6 @@ def merge(
     >>> merged.to_dict() == tailbound.run(model, steps=1e7).to_dict()
     True
     """
-    from . import _model
-
-    sections = {"model": model, "log_density": log_density, "expect": expect}
-    callables = _model.describe(None, sections, functions).callables
     paths = [parts] if isinstance(parts, str | os.PathLike) else parts
     words = [*as_flags(flags), "--", *expand(paths)]
-    return _present(*_native.merge(callables, words, thread_count(threads)))
+    return _present(*_native.merge(words, thread_count(threads)))

@@ -41,6 +41,7 @@ def shards(count, *arguments, prefix="part", **keywords):
         ("singular", ["--error", 0.01, "--level", 0.999], 3),
         ("singular_declared", ["--relative-error", 0.05], 2),
         ("singular_declared", ["--steps", 1e4, "--bound", "eq10", "--delta", 0.2], 2),
+        ("force", ["--steps", 1e6, "--criterion", "mean-error"], 2),
         ("michelson", ["--steps", 1e7, "--no-proof", "--seed", 7], 5),
     ],
 )
@@ -50,10 +51,12 @@ def test_merge_prints_what_the_undivided_run_does(name, flags, count):
     for index, part in enumerate(parts):
         share = ["--shard", f"{index + 1}/{count}", "--output", part, "--threads", index + 1]
         command("run", example(name), *flags, *share)
-    assert command_json("merge", *parts[::-1]) == command_json("run", example(name), *flags)
+    merged = command_json("merge", *parts[::-1], "--report", "merged.html")
+    assert merged == command_json("run", example(name), *flags, "--report", "whole.html")
+    assert Path("merged.html").read_text() == Path("whole.html").read_text()
 
 
-def test_shards_carry_their_data_and_draws():
+def test_merge_needs_no_model_and_can_save_draws():
     Path("y.csv").write_text("y,site\n1.5,a\n2.5,b\n")
     text = 'parameters.m = {}\ndata.file = "y.csv"\nmodel.log_density = "-sum((y-m)^2)"\n'
     Path("model.toml").write_text(text + 'expect.m2 = "m^2"\n')
@@ -78,11 +81,10 @@ def test_shards_with_callables():
     density = {"log_density": lambda x: -(x**2)}
     parts = shards(2, **model, **density)
     whole = tailbound.run(**model, **density)
-    assert tailbound.merge(parts, **density).to_dict() == whole.to_dict()
-    assert "merge it in Python" in command("merge", *parts, status=2)
+    assert tailbound.merge(parts).to_dict() == whole.to_dict()
     other = shards(2, **model, log_density=lambda x: -(x**2) * (1 + 1e-12), prefix="other")
     with pytest.raises(tailbound.InputError, match=r"other2.*another plan or sampler"):
-        tailbound.merge([parts[0], other[1]], **density)
+        tailbound.merge([parts[0], other[1]])
 
 
 def test_bad_parts_are_refused_by_name():
@@ -240,8 +242,11 @@ def test_dask_with_a_worker_killed_in_mid_run(client, long_run):
 
 def test_files_of_format_version_1_still_open():
     shutil.copytree(Path(__file__).parent / "version1", ".", dirs_exist_ok=True)
-    stored = json.loads(Path("result.json").read_text())["results"][0]
-    assert tailbound.merge("shard*")["f"]["mean"] == stored["mean"]
+    stored = json.loads(Path("result.json").read_text())["results"]
+    fields = ["name", "evidence", "estimate", "lower", "upper"]
+    assert [own["evidence"] for own in stored] == ["proved", "declared", "proved"]
+    for found, own in zip(tailbound.merge("shard*").results, stored, strict=True):
+        assert [found[name] for name in fields] == [own[name] for name in fields]
     # Resuming needs the same kind of processor, but telling the seed needs the whole file read.
     with pytest.raises(tailbound.InputError, match="has --seed=1 in place of --seed=2"):
-        tailbound.run("model.toml", steps=8192, no_proof=True, seed=2, checkpoint="checkpoint")
+        tailbound.run("model.toml", steps=1000, seed=2, checkpoint="checkpoint")

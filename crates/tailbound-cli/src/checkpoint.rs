@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tailbound::estimate::Tally;
 use tailbound::{Error, Result};
-use tailbound_io::parts::{Fingerprint, Kind, Order, Part, Share, ensure_writable};
+use tailbound_io::parts::{Fingerprint, Identity, Kind, Part, Share, ensure_writable};
 
 use crate::work::{ALIKE, Keep};
 
@@ -23,8 +23,8 @@ pub(crate) struct Checkpoint {
 
 impl Checkpoint {
     /// What `path` holds of this run, or a fresh start.
-    pub fn open(path: &Path, order: Order, share: Share) -> Result<Self> {
-        let fresh = Part::new(Kind::Checkpoint, order, share);
+    pub fn open(path: &Path, identity: Identity, share: Share) -> Result<Self> {
+        let fresh = Part::new(Kind::Checkpoint, identity, share);
         let part = fresh.earlier(path)?.unwrap_or(fresh);
         Ok(Self { path: path.to_owned(), part })
     }

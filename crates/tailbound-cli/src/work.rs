@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tailbound::estimate::{Job, Monitor, Outcome, Round, Run, Tally};
 use tailbound::model::{Functions, Model};
 use tailbound::{Error, Result};
-use tailbound_io::parts::{Fingerprint, Kind, Order, Part, Receipt, Share, pack, unpack};
+use tailbound_io::parts::{Fingerprint, Identity, Kind, Order, Part, Receipt, Share, pack, unpack};
 
 use crate::checkpoint::Checkpoint;
 use crate::commands::run::options;
@@ -51,6 +51,7 @@ impl Workers for Threads {
 /// One round of a run, with the order that it was planned for.
 pub struct Work {
     order: Order,
+    identity: Identity,
     functions: Option<Arc<dyn Functions>>,
     job: Job,
 }
@@ -62,7 +63,8 @@ impl Work {
     /// Those of [`Job::new`].
     pub fn plan(order: Order, model: Model, monitor: &dyn Monitor) -> Result<Self> {
         let functions = model.functions().cloned();
-        Ok(Self { job: Job::new(model, &options(&order)?, monitor)?, order, functions })
+        let job = Job::new(model, &options(&order.flags)?, monitor)?;
+        Ok(Self { identity: order.identity(), order, functions, job })
     }
 
     /// What was asked for, from which another process can plan the same.
@@ -70,13 +72,8 @@ impl Work {
         &self.order
     }
 
-    /// The plan.
-    pub fn job(&self) -> &Job {
-        &self.job
-    }
-
-    pub(crate) fn fingerprint(&self) -> Result<Fingerprint> {
-        Fingerprint::new(&self.order, &self.job, self.functions.as_deref())
+    fn fingerprint(&self) -> Result<Fingerprint> {
+        Fingerprint::new(&self.identity, &self.job, self.functions.as_deref())
     }
 
     /// The seconds that a block should take on one thread here.
@@ -103,7 +100,7 @@ impl Work {
     pub fn perform(&self, task: &[u8], monitor: &dyn Monitor) -> Result<Tally> {
         let (round, expected, blocks): (Round, Fingerprint, Vec<usize>) = unpack(task)?;
         let job = self.job.at_round(round);
-        if Fingerprint::new(&self.order, &job, self.functions.as_deref())? != expected {
+        if Fingerprint::new(&self.identity, &job, self.functions.as_deref())? != expected {
             return Err(Error::input(format!("a worker has planned the run otherwise; {ALIKE}")));
         }
         let mut total = Tally::default();
@@ -151,7 +148,7 @@ impl Work {
         monitor: &dyn Monitor,
     ) -> Result<Receipt> {
         let warnings = self.divide(share)?;
-        let mut part = Part::new(Kind::Shard, self.order.clone(), share);
+        let mut part = Part::new(Kind::Shard, self.identity.clone(), share);
         let mut checkpoint = self.open(checkpoint, share)?;
         // Whatever would stop the file from being written is found before the work, not after it.
         if checkpoint.as_ref().is_some_and(|own| own.is_at(output)) {
@@ -161,6 +158,7 @@ impl Work {
         tailbound_io::parts::ensure_writable(output)?;
         let tally = self.sample(0, share, checkpoint.as_mut(), workers, monitor)?;
         part.rounds.push((self.fingerprint()?, tally));
+        part.charter = (share.index() == 1).then(|| self.job.charter());
         part.write(output)?;
         Ok(Receipt {
             shard: share.index(),
@@ -192,7 +190,7 @@ impl Work {
     }
 
     fn open(&self, checkpoint: Option<&Path>, share: Share) -> Result<Option<Checkpoint>> {
-        checkpoint.map(|path| Checkpoint::open(path, self.order.clone(), share)).transpose()
+        checkpoint.map(|path| Checkpoint::open(path, self.identity.clone(), share)).transpose()
     }
 
     /// The tally of a share of this round, of which the checkpoint may already hold some.

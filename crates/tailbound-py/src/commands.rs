@@ -19,7 +19,7 @@ use crate::call::{Trap, call};
 use crate::convert::{numbers, parse};
 use crate::draws::Source;
 use crate::executor::Dispatcher;
-use crate::model::{Callables, Description, rebuild};
+use crate::model::Description;
 use crate::view::View;
 
 type ThreadCount = Option<NonZeroU16>;
@@ -137,16 +137,9 @@ pub fn run(
 
 /// `tailbound merge`.
 #[pyfunction]
-pub fn merge(
-    py: Python,
-    callables: Option<Bound<PyAny>>,
-    flags: Vec<String>,
-    threads: ThreadCount,
-) -> PyResult<Saved> {
-    let (arguments, trap) = (parse::<cli::merge::Arguments>("merge", &flags)?, Trap::default());
-    let (callables, files) = (Callables::new(callables, &trap)?, arguments.files.clone());
-    let run = call(py, threads, &trap, move |watch| {
-        cli::merge::merge(&arguments, |recipe| rebuild(recipe, callables.as_ref()), watch)
-    })?;
+pub fn merge(py: Python, flags: Vec<String>, threads: ThreadCount) -> PyResult<Saved> {
+    let arguments: cli::merge::Arguments = parse("merge", &flags)?;
+    let files = arguments.files.clone();
+    let run = call(py, threads, &Trap::default(), move |_| cli::merge::merge(&arguments))?;
     save(py, run, files, threads)
 }

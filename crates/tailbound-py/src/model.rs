@@ -62,7 +62,7 @@ fn as_functions(callables: Option<&Arc<Callables>>) -> Option<Arc<dyn Functions>
     callables.map(|own| own.clone() as _)
 }
 
-/// The model of a recipe from a shard or another process.
+/// The model of a recipe from another process.
 pub fn rebuild(recipe: &Recipe, callables: Option<&Arc<Callables>>) -> Result<Model> {
     let model = recipe.model(as_functions(callables))?;
     callables.map_or(Ok(()), |own| own.bind(&model)).map(|()| model)

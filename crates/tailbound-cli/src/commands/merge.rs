@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tailbound::estimate::{Monitor, Outcome, Run, Tally};
-use tailbound::model::Model;
+use tailbound::estimate::{Run, Tally};
 use tailbound::{Error, Result};
-use tailbound_io::parts::{Kind, Part, Recipe};
+use tailbound_io::parts::{Kind, Part};
 
 use super::run::{self, Files};
 use crate::output::{Format, Status};
-use crate::progress::Progress;
-use crate::work::{ALIKE, Work};
+use crate::work::ALIKE;
 
 /// Join the shards of a run, and print what the undivided run would have
 #[derive(Clone, Debug, clap::Args)]
@@ -28,7 +26,7 @@ pub struct Arguments {
 /// Why `part` cannot be joined to `first`, in words that follow "it".
 fn objection(part: &Part, first: &Part) -> Option<String> {
     let prints = |part: &Part| part.rounds.iter().map(|round| round.0).collect::<Vec<_>>();
-    if let Some(difference) = part.order.difference(&first.order) {
+    if let Some(difference) = part.identity.difference(&first.identity) {
         Some(format!("has {difference}; merge the shards of one run"))
     } else if part.share.count() != first.share.count() {
         let (share, count) = (part.share, first.share.count());
@@ -58,9 +56,9 @@ fn gaps(present: impl Iterator<Item = u32>, count: u32) -> Vec<String> {
     gaps
 }
 
-/// The first shard, and the tally of them all.
+/// One of the shards, with the plan, and the tally of them all.
 fn gather(paths: &[PathBuf]) -> Result<(Part, Tally)> {
-    let first = Part::read(&paths[0], Kind::Shard)?;
+    let mut first = Part::read(&paths[0], Kind::Shard)?;
     let (mut seen, mut tally) = (BTreeMap::<u32, &Path>::new(), Tally::default());
     for path in paths {
         let part = Part::read(path, Kind::Shard)?;
@@ -72,6 +70,7 @@ fn gather(paths: &[PathBuf]) -> Result<(Part, Tally)> {
             let (share, twin) = (part.share, twin.display());
             return refuse(format!("shard {share} is given twice, also as {twin}; leave one out"));
         }
+        first.charter = first.charter.take().or(part.charter);
         part.rounds.into_iter().try_for_each(|(_, own)| tally.merge(own))?;
     }
     let count = first.share.count();
@@ -88,36 +87,23 @@ fn gather(paths: &[PathBuf]) -> Result<(Part, Tally)> {
     }
 }
 
-/// The run that the shards belong to. `build` makes the model of their recipe.
+/// The run that the shards belong to. Nothing is proved or planned again.
 ///
 /// # Errors
-/// When a shard is missing, repeated, foreign or damaged, or the run is planned otherwise here.
-pub fn merge(
-    arguments: &Arguments,
-    build: impl FnOnce(&Recipe) -> Result<Model>,
-    monitor: &dyn Monitor,
-) -> Result<Run> {
-    let (Part { order, rounds, release, .. }, tally) = gather(&arguments.parts)?;
-    let place = arguments.parts[0].display();
-    if arguments.files.save_draws.is_some() && !run::options(&order)?.keep_draws {
+/// When a shard is missing, repeated, foreign or damaged.
+pub fn merge(arguments: &Arguments) -> Result<Run> {
+    let (Part { identity, charter, .. }, tally) = gather(&arguments.parts)?;
+    let options = run::options(&identity.flags)?;
+    if arguments.files.save_draws.is_some() && !options.keep_draws {
         return Err(Error::input(
             "these shards hold no draws; leave out --save-draws, or run them with --keep-draws",
         ));
     }
-    let model = build(&order.recipe).map_err(|error| error.at(&place))?;
-    let work = Work::plan(order, model, monitor)?;
-    // Nothing is sampled here, so only the plan has to agree.
-    let is_alike = rounds.first().map(|round| round.0.plan) == Some(work.fingerprint()?.plan);
-    match is_alike.then(|| work.job().finish(&tally)).transpose()? {
-        Some(Outcome::Done(run)) => Ok(*run),
-        _ => Err(Error::input(format!(
-            "{place}: this run is planned otherwise here than where it was sampled; merge with \
-             tailbound {release} on one of the machines that ran it"
-        ))),
-    }
+    let charter = charter.ok_or_else(|| Error::input("shard 1 has no plan; run it again"))?;
+    charter.finish(&options, &tally)
 }
 
 pub(crate) fn execute(arguments: &Arguments, format: Format) -> Result<Status> {
-    let run = merge(arguments, |recipe| recipe.model(None), &Progress::default())?;
+    let run = merge(arguments)?;
     run::present(&run, &arguments.files, format)
 }

@@ -122,14 +122,14 @@ impl Settings {
     }
 }
 
-/// The library's settings for an order.
-pub(crate) fn options(order: &Order) -> Result<Options> {
-    let (keeps, flags): (Vec<_>, Vec<_>) = order.flags.iter().partition(|flag| *flag == KEEP_DRAWS);
+/// The library's settings for the flags of an order.
+pub(crate) fn options(all: &[String]) -> Result<Options> {
+    let (keeps, flags): (Vec<_>, Vec<_>) = all.iter().partition(|flag| *flag == KEEP_DRAWS);
     let settings = Settings::augment_args(clap::Command::new("run").no_binary_name(true))
         .try_get_matches_from(flags)
         .and_then(|matches| Settings::from_arg_matches(&matches))
         .map_err(|_| {
-            let flags = order.flags.join(" ");
+            let flags = all.join(" ");
             Error::input(format!("this release does not know `{flags}`; upgrade tailbound"))
         })?;
     let target =

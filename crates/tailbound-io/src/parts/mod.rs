@@ -1,7 +1,7 @@
-//! Shards and checkpoints: some of a run's blocks, with all that is needed to plan it again.
+//! Shards and checkpoints: some of a run's blocks, with what tells that run from others.
 //!
-//! `docs/clusters.md` describes the format. The types here and the `Tally` are written field by
-//! field, so a change to any of them needs a new version and a reader for the old one.
+//! `docs/clusters.md` describes the format. The types here, the `Charter` and the `Tally` are written
+//! field by field, so a change to any of them needs a new version and a reader for the old one.
 
 mod envelope;
 mod recipe;
@@ -10,7 +10,7 @@ mod share;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tailbound::estimate::{Job, Tally};
+use tailbound::estimate::{Charter, Job, Tally};
 use tailbound::model::Functions;
 use tailbound::{Error, Result};
 
@@ -33,6 +33,23 @@ pub struct Order {
 }
 
 impl Order {
+    /// What is kept of the order in a file.
+    pub fn identity(&self) -> Identity {
+        let [model, data] = self.recipe.digests();
+        Identity { model, data, flags: self.flags.clone() }
+    }
+}
+
+/// An order, with hashes in place of its model and data.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Identity {
+    model: Digest,
+    data: Digest,
+    /// As in the order.
+    pub flags: Vec<String>,
+}
+
+impl Identity {
     fn shaping_flags(&self) -> Vec<&str> {
         self.flags.iter().map(String::as_str).filter(|flag| *flag != ALLOW_LONG).collect()
     }
@@ -50,7 +67,8 @@ impl Order {
             (own, other) if other.is_empty() => Some(format!("{own} in addition")),
             (own, other) => Some(format!("{own} in place of {other}")),
         };
-        self.recipe.difference(&other.recipe).map(String::from).or(flags)
+        let model = (self.model != other.model).then(|| "another model text".into());
+        model.or((self.data != other.data).then(|| "other data".into())).or(flags)
     }
 }
 
@@ -64,16 +82,17 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    /// The fingerprint of a job that was planned for `order`.
+    /// The fingerprint of a job that was planned for the order with this `identity`.
     ///
     /// # Errors
     /// When the job's first few steps meet an undefined value.
-    pub fn new(order: &Order, job: &Job, functions: Option<&dyn Functions>) -> Result<Self> {
+    pub fn new(identity: &Identity, job: &Job, functions: Option<&dyn Functions>) -> Result<Self> {
         // Processors disagree about the sign of a NaN.
         let bits = |numbers: Vec<f64>| -> Vec<Option<f64>> {
             numbers.into_iter().map(|number| (!number.is_nan()).then_some(number)).collect()
         };
-        let plan = (order.recipe.digests(), order.shaping_flags(), bits(job.plan_signature()));
+        let plan =
+            (identity.model, identity.data, identity.shaping_flags(), bits(job.plan_signature()));
         Ok(Self { plan: digest(&plan), sampler: digest(&bits(job.sampler_signature(functions)?)) })
     }
 }
@@ -104,17 +123,26 @@ pub struct Part {
     /// The version of tailbound that began it.
     pub release: String,
     /// What was asked for.
-    pub order: Order,
+    pub identity: Identity,
     /// The share of the run that it is to hold.
     pub share: Share,
+    /// In the first shard: the plan, from which `merge` concludes.
+    pub charter: Option<Charter>,
     /// The finished blocks of each round that has begun.
     pub rounds: Vec<(Fingerprint, Tally)>,
 }
 
 impl Part {
     /// A part without blocks.
-    pub fn new(kind: Kind, order: Order, share: Share) -> Self {
-        Self { kind, release: env!("CARGO_PKG_VERSION").into(), order, share, rounds: Vec::new() }
+    pub fn new(kind: Kind, identity: Identity, share: Share) -> Self {
+        Self {
+            kind,
+            release: env!("CARGO_PKG_VERSION").into(),
+            identity,
+            share,
+            charter: None,
+            rounds: Vec::new(),
+        }
     }
 
     /// Reads a file that must be of this kind.
@@ -146,7 +174,8 @@ impl Part {
         };
         let found = Self::read(path, self.kind).map_err(|error| refuse(error.to_string()))?;
         let share = || format!("share {} in place of {}", found.share, self.share);
-        match found.order.difference(&self.order).or((found.share != self.share).then(share)) {
+        match found.identity.difference(&self.identity).or((found.share != self.share).then(share))
+        {
             None => Ok(Some(found)),
             Some(difference) => Err(refuse(format!(
                 "{}: this {} belongs to another run: it has {difference}",

@@ -11,7 +11,7 @@ use tailbound::{Error, Result};
 use super::envelope::{Digest, digest};
 use crate::model::{read_columns, read_model_text};
 
-/// A [`Datum`] in the form that the format fixes.
+/// A [`Datum`] as it is sent and hashed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Stored {
     Number(f64),
@@ -97,19 +97,8 @@ impl Recipe {
     /// The model again, without reading any file.
     ///
     /// # Errors
-    /// Unless `functions` have the names of those that the model was first given.
+    /// When `functions` lack one that the model uses.
     pub fn model(&self, functions: Option<Arc<dyn Functions>>) -> Result<Model> {
-        let names: Vec<String> = functions.iter().flat_map(|own| own.names()).collect();
-        if names != self.functions {
-            return Err(Error::input(match &self.functions[..] {
-                [] => "this run used no callables; give none".into(),
-                own => format!(
-                    "this run used callables ({}), which a file cannot hold; merge it in Python, \
-                     and give tailbound.merge the same ones",
-                    own.join(", ")
-                ),
-            }));
-        }
         let supplied = Supplied { data: restore(&self.data), functions };
         Model::parse_with(&self.name, &self.text, supplied, |file| {
             let found = self.files.iter().find(|(name, _)| name == file);
@@ -130,11 +119,5 @@ impl Recipe {
     pub(super) fn digests(&self) -> [Digest; 2] {
         let lines: Vec<&str> = self.text.lines().collect();
         [digest(&(lines, &self.functions)), digest(&(&self.files, &self.data))]
-    }
-
-    pub(super) fn difference(&self, other: &Self) -> Option<&'static str> {
-        let pairs = self.digests().into_iter().zip(other.digests());
-        let mut named = pairs.zip(["another model text", "other data"]);
-        named.find(|((own, other), _)| own != other).map(|(_, words)| words)
     }
 }

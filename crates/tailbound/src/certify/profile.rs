@@ -12,7 +12,7 @@ const MARGIN: f64 = 1e-9;
 const LEAST_MASS: f64 = 1e-300;
 
 /// The law with P(X > t) = (scale/t)^index from the scale on, where the index is above 1.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) struct Pareto {
     scale: f64,
     pub index: f64,
@@ -105,7 +105,7 @@ impl Piece {
 }
 
 /// A bound on the law of one distance from the centre.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 struct Side {
     /// Distances from the largest down, each with its mass.
     steps: Vec<(f64, f64)>,
@@ -185,7 +185,7 @@ fn merge(family: &[(f64, Pareto)]) -> (f64, Pareto) {
 }
 
 /// Proved bounds on the law of an integrand about a centre.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct ProvedTail {
     centre: f64,
     spread: f64,

@@ -21,7 +21,7 @@ pub(super) const GAP_SNAPSHOTS: u64 = 512;
 /// Levels whose crossings are counted, as quantiles.
 const QUANTILES: [f64; 5] = [0.5, 0.1, 0.9, 0.01, 0.99];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) struct Audit {
     gap: f64,
     /// Kept draws after which all chains are stationary, but for probability [`UNSETTLED`].

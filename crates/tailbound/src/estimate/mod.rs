@@ -20,6 +20,7 @@
 
 mod audit;
 mod basis;
+mod charter;
 mod conclude;
 mod design;
 mod establish;
@@ -36,6 +37,7 @@ mod rounds;
 mod schedule;
 mod tally;
 
+pub use charter::Charter;
 pub use histogram::Histogram;
 pub use job::{Job, Outcome};
 pub use options::{DEFAULT_STEPS, Monitor, Options, Target};

@@ -16,7 +16,7 @@ pub struct Assumptions {
 }
 
 /// What is declared about an integrand f itself, not about f less its mean.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum DeclaredTail {
     /// ‖f‖ₚ is at most `norm`.
     Norm {

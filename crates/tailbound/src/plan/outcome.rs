@@ -8,7 +8,7 @@ use super::Estimator;
 use crate::quantity::serialize_count;
 
 /// The result on which a plan rests; `docs/theory.md` states each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Theorem {
     /// The mean error under a norm.

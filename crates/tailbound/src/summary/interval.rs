@@ -15,7 +15,7 @@ const DEEP_CAUTION: f64 = 1.2;
 const POOLED_CAUTION: f64 = 2.0 / 3.0;
 
 /// What the draws say about a variable's tails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// No heavy tail was seen. This is no certificate: one may start beyond the draws.
