@@ -65,9 +65,8 @@ def time_check(variables: int) -> None:
 def time_dask(seconds: float) -> None:
     from distributed import Client
 
-    steps = round(
-        1e10 * seconds / tailbound.run(MODEL, steps=1e10, dry_run=True, threads=1).expected_seconds
-    )
+    trial = timed(partial(tailbound.run, MODEL, steps=5e8, threads=1))[0]
+    steps = round(5e8 * seconds / trial)
     times, results = [], []
     for workers in (1, 2):
         settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
