@@ -7,6 +7,7 @@ use super::number::Number;
 use super::program::{Id, Lowering, Program, Sign, Step};
 use super::space::{Axis, Region};
 use crate::model::{Distribution, Domain, Factor, Law, Model};
+use crate::numeric::DisjointSets;
 
 /// Coordinates, with the terms of the log density and the constraints that read them.
 #[derive(Default)]
@@ -34,25 +35,6 @@ pub(super) struct Target<'a> {
     pub limits: Vec<(f64, f64)>,
     axes: Vec<Axis>,
     priors: Vec<Option<Distribution>>,
-}
-
-/// Disjoint sets of coordinates, each named by its first.
-struct Links(Vec<usize>);
-
-impl Links {
-    fn first(&mut self, mut coordinate: usize) -> usize {
-        while self.0[coordinate] != coordinate {
-            self.0[coordinate] = self.0[self.0[coordinate]];
-            coordinate = self.0[coordinate];
-        }
-        coordinate
-    }
-
-    fn join(&mut self, one: usize, other: usize) -> usize {
-        let (one, other) = (self.first(one), self.first(other));
-        self.0[one.max(other)] = one.min(other);
-        one.min(other)
-    }
 }
 
 impl<'a> Target<'a> {
@@ -100,7 +82,7 @@ impl<'a> Target<'a> {
         let ((constant, terms), constraints) =
             (program.as_sum(density), conjuncts(&program, conditions));
 
-        let mut links = Links((0..axes.len()).collect());
+        let mut links = DisjointSets::new(axes.len());
         for (offset, factor) in laws.iter().flat_map(|law| law.factors()) {
             (1..factor.dimension()).for_each(|position| _ = links.join(offset, offset + position));
         }
@@ -110,10 +92,10 @@ impl<'a> Target<'a> {
         ) {
             read[id] = match *program.step(id) {
                 Step::Input(coordinate) => Some(coordinate),
-                ref step => step
-                    .operands()
-                    .filter_map(|x| read[x])
-                    .reduce(|one, other| links.join(one, other)),
+                ref step => step.operands().filter_map(|x| read[x]).reduce(|one, other| {
+                    links.join(one, other);
+                    links.first(one)
+                }),
             };
         }
         let (mut groups, mut group_of) = (Vec::<Group>::new(), Vec::new());

@@ -7,6 +7,7 @@ use super::observe::{Grid, SAMPLE_CHAINS};
 use super::tally::Record;
 use super::{Estimate, Finding, Histogram, Run, Tally, Target};
 use crate::draws::{Context, Draws, Variable};
+use crate::expr::base_name;
 use crate::numeric::sum;
 use crate::summary::{MeanInterval, NormalScores, Series, Verdict};
 use crate::{Constant, Error, Evidence, Result};
@@ -99,8 +100,9 @@ pub(super) fn conclude(design: &Design, tally: &Tally) -> Result<Conclusion> {
 fn sample(design: &Design, columns: &[Vec<f64>]) -> Result<Draws> {
     let integrands = design.tasks.iter().map(|task| {
         let name = &design.outline.results[task.position].name;
-        let base = |name: &str| name.split('[').next().map(str::to_owned);
-        let clashes = design.coordinates.iter().any(|coordinate| base(coordinate) == base(name));
+
+        let clashes =
+            design.coordinates.iter().any(|coordinate| base_name(coordinate) == base_name(name));
         if clashes { format!("expect_{name}") } else { name.clone() }
     });
     let names = design.coordinates.iter().cloned().chain(integrands);

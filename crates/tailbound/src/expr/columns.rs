@@ -13,7 +13,8 @@ use crate::Result;
 #[derive(Clone, Debug)]
 pub struct ColumnExpression(Syntax);
 
-fn base_name(name: &str) -> &str {
+/// The `M` of `M[1,2]`.
+pub(crate) fn base_name(name: &str) -> &str {
     name.split_once('[').map_or(name, |(base, _)| base)
 }
 

@@ -3,6 +3,7 @@
 use super::document::Entry;
 use super::{Expectation, SamplerKind, SamplerSettings};
 use crate::Result;
+use crate::expr::base_name;
 
 /// What is declared about the chain.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -97,12 +98,9 @@ fn require_fixed_chain(entry: &Entry, sampler: Option<&SamplerSettings>) -> Resu
 }
 
 fn declare_tail(entry: &Entry, expectations: &mut [Expectation]) -> Result<()> {
-    fn base(name: &str) -> &str {
-        name.split_once('[').map_or(name, |(base, _)| base)
-    }
-    let is_meant = |own: &Expectation| own.name == entry.name || base(&own.name) == entry.name;
+    let is_meant = |own: &Expectation| own.name == entry.name || base_name(&own.name) == entry.name;
     if !expectations.iter().any(is_meant) {
-        let mut known: Vec<&str> = expectations.iter().map(|own| base(&own.name)).collect();
+        let mut known: Vec<&str> = expectations.iter().map(|own| base_name(&own.name)).collect();
         known.dedup();
         return Err(entry.unknown_key(&[&KEYS[..], &known].concat()));
     }

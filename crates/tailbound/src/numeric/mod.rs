@@ -1,9 +1,11 @@
 //! Searches in one dimension, compensated sums and a few scalar functions.
 
 mod search;
+mod sets;
 mod sum;
 
 pub use search::{Minimum, last_true, least_whole, minimize, minimize_whole, root};
+pub(crate) use sets::DisjointSets;
 pub use sum::{CompensatedSum, sum};
 
 /// ln(eˣ + eʸ), without overflow.

@@ -1,6 +1,7 @@
 //! What follows from which moves are possible at all, and so is free of rounding.
 
 use super::Kernel;
+use crate::numeric::DisjointSets;
 use crate::{Error, Result};
 
 /// The states reachable from state 0 in the order of discovery, each with its predecessor.
@@ -38,32 +39,13 @@ pub(super) fn require_irreducible(kernel: &Kernel) -> Result<()> {
     }
 }
 
-/// Disjoint sets of states.
-struct Classes(Vec<usize>);
-
-impl Classes {
-    fn find(&mut self, mut state: usize) -> usize {
-        while self.0[state] != state {
-            self.0[state] = self.0[self.0[state]];
-            state = self.0[state];
-        }
-        state
-    }
-
-    fn join(&mut self, first: usize, second: usize) -> bool {
-        let (first, second) = (self.find(first), self.find(second));
-        self.0[second] = first;
-        first != second
-    }
-}
-
 /// The least j for which Kʲ has a positive gap, for an irreducible chain.
 ///
 /// That is when (Kʲ)*Kʲ is irreducible: when "two states can be reached in j steps from a common
 /// one" links all states. The classes for j + 1 join the successors of each class for j. If they
 /// stop merging before one is left, they are the chain's cyclic classes.
 pub(super) fn least_thinning(kernel: &Kernel) -> Result<usize> {
-    let (mut classes, mut count) = (Classes((0..kernel.states).collect()), kernel.states);
+    let (mut classes, mut count) = (DisjointSets::new(kernel.states), kernel.states);
     let first_move = |row: &[f64]| row.iter().position(|&p| p > 0.0).expect("rows sum to 1");
     let successor: Vec<usize> = kernel.rows().map(first_move).collect();
     for (row, &first) in kernel.rows().zip(&successor) {
@@ -75,7 +57,7 @@ pub(super) fn least_thinning(kernel: &Kernel) -> Result<usize> {
         }
     }
     for steps in 2.. {
-        let roots: Vec<usize> = (0..kernel.states).map(|state| classes.find(state)).collect();
+        let roots: Vec<usize> = (0..kernel.states).map(|state| classes.first(state)).collect();
         let merges =
             |&(state, &root): &(usize, &usize)| classes.join(successor[root], successor[state]);
         match roots.iter().enumerate().filter(merges).count() {
